@@ -1,0 +1,49 @@
+<?php
+
+declare(strict_types=1);
+
+namespace DistLock\Support;
+
+use RuntimeException;
+
+/** TCP sockets on 127.0.0.1, with Nagle's algorithm off. */
+final class Loopback
+{
+    public static function freePort(): int
+    {
+        $listener = self::listen();
+        $port = self::portOf($listener);
+        fclose($listener);
+
+        return $port;
+    }
+
+    /** @return resource a listener on a port of the kernel's choice */
+    public static function listen()
+    {
+        $flags = STREAM_SERVER_BIND | STREAM_SERVER_LISTEN;
+
+        return stream_socket_server('tcp://127.0.0.1:0', $code, $error, $flags, self::context())
+            ?: throw new RuntimeException("Cannot listen on 127.0.0.1: $error");
+    }
+
+    /** @param resource $listener */
+    public static function portOf($listener): int
+    {
+        return (int) parse_url('tcp://' . stream_socket_get_name($listener, false), PHP_URL_PORT);
+    }
+
+    /** @return resource|null null if nothing listens there */
+    public static function connect(int $port)
+    {
+        $address = "tcp://127.0.0.1:$port";
+
+        return @stream_socket_client($address, $code, $error, 5, STREAM_CLIENT_CONNECT, self::context()) ?: null;
+    }
+
+    /** @return resource */
+    private static function context()
+    {
+        return stream_context_create(['socket' => ['tcp_nodelay' => true, 'backlog' => 511]]);
+    }
+}
