@@ -1,0 +1,54 @@
+# Each target installs the Debian packages that it needs and does not find.
+
+BUILD_PACKAGES := gcc libc6-dev libclang-dev php-cli php-dev
+LINT_PACKAGES  := php-codesniffer shellcheck
+TEST_PACKAGES  := redis-server phpunit php-fpm php-sqlite3 libfcgi-bin valgrind
+PEER_PACKAGES  := php-symfony-lock php-illuminate-cache php-illuminate-redis php-malkusch-lock
+BENCH_PACKAGES := redis-server php-redis $(PEER_PACKAGES)
+
+# One profile for build, clippy and test, so that they share the compiled dependencies.
+CARGO_FLAGS := --release --locked
+
+export DISTLOCK_EXTENSION := $(abspath $(or $(CARGO_TARGET_DIR),target))/release/libdistlock.so
+
+.PHONY: build demo install uninstall lint test phpunit bench
+.NOTPARALLEL:
+
+build:
+	@scripts/require-packages $(BUILD_PACKAGES)
+	cargo build $(CARGO_FLAGS)
+
+demo: build
+	@scripts/require-packages redis-server
+	scripts/php examples/demo.php
+
+# Under sudo, cargo would leave files in target/ that their user cannot replace.
+install: $(if $(SUDO_USER),,build)
+	scripts/extension install
+
+uninstall:
+	scripts/extension uninstall
+
+# The type checker reads the peers that the benchmarks call.
+lint:
+	@scripts/require-packages $(BUILD_PACKAGES) $(LINT_PACKAGES) $(PEER_PACKAGES)
+	cargo fmt --check
+	cargo clippy $(CARGO_FLAGS) --all-targets -- --deny warnings
+	phpcs
+	shellcheck .ci/run scripts/*
+	scripts/mago analyze --minimum-fail-level warning
+
+test: lint build
+	@scripts/require-packages $(TEST_PACKAGES)
+	cargo test $(CARGO_FLAGS)
+	scripts/php "$$(command -v phpunit)"
+
+# make phpunit ARGS='--filter Renewal'
+phpunit: build
+	@scripts/require-packages $(TEST_PACKAGES)
+	scripts/php "$$(command -v phpunit)" $(ARGS)
+
+# make bench ARGS=--help. OPcache is on, as it is for the peers in production.
+bench: build
+	@scripts/require-packages $(BENCH_PACKAGES)
+	@scripts/php -d opcache.enable_cli=1 bench/run.php $(ARGS)

@@ -1,0 +1,16 @@
+<?xml version="1.0"?>
+<ruleset name="distlock">
+    <file>.</file>
+    <exclude-pattern type="relative">^(target|vendor)/*</exclude-pattern>
+    <arg name="extensions" value="php"/>
+    <arg name="basepath" value="."/>
+    <arg value="s"/>
+
+    <rule ref="PSR12"/>
+    <rule ref="Generic.PHP.RequireStrictTypes"/>
+
+    <!-- The stub declares the whole API in one file, and its main class has no namespace. -->
+    <rule ref="PSR1.Classes.ClassDeclaration">
+        <exclude-pattern>stubs/*</exclude-pattern>
+    </rule>
+</ruleset>
