@@ -1,0 +1,12 @@
+<?php
+
+declare(strict_types=1);
+
+namespace DistLock\Bench\Store;
+
+final class Usage
+{
+    public function __construct(public readonly int $roundTrips, public readonly float $cpuSeconds)
+    {
+    }
+}
