@@ -87,6 +87,12 @@ final class FaultProxy
         $this->order('delayReplies', $seconds);
     }
 
+    /** New connections go to another server, as when a host name follows a failover. */
+    public function retarget(int $serverPort): void
+    {
+        $this->order('retarget', $serverPort);
+    }
+
     /** New connections work again, the delay ends and armed faults are forgotten. */
     public function heal(): void
     {
@@ -105,12 +111,18 @@ final class FaultProxy
         return $this->order('requests');
     }
 
+    /** Starts requests() again from zero, counting only those that contain $text. */
+    public function countRequestsWith(string $text): void
+    {
+        $this->order('countRequestsWith', $text);
+    }
+
     public function stop(): void
     {
         $this->process->kill();
     }
 
-    private function order(string $method, Fault|string|float|bool ...$arguments): int
+    private function order(string $method, Fault|string|int|float|bool ...$arguments): int
     {
         $this->process->writeLine(base64_encode(serialize([$method, $arguments])));
         $answer = $this->process->readLine();

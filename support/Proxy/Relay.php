@@ -22,8 +22,9 @@ final class Relay
     private float $delay = 0.0;
     private int $connections = 0;
     private int $requests = 0;
+    private string $counted = '';
 
-    public function __construct(private readonly int $serverPort)
+    public function __construct(private int $serverPort)
     {
     }
 
@@ -101,6 +102,11 @@ final class Relay
         $this->delay = $seconds;
     }
 
+    public function retarget(int $serverPort): void
+    {
+        $this->serverPort = $serverPort;
+    }
+
     public function heal(): void
     {
         $this->silenceNew = $this->cutNew = false;
@@ -116,6 +122,12 @@ final class Relay
     public function requests(): int
     {
         return $this->requests;
+    }
+
+    public function countRequestsWith(string $text): void
+    {
+        $this->counted = $text;
+        $this->requests = 0;
     }
 
     private function obey(string $line): void
@@ -155,7 +167,7 @@ final class Relay
 
             return;
         }
-        $this->requests++;
+        $this->requests += (int) str_contains($bytes, $this->counted);
         if ($link->silent || $link->server === null) {
             return;
         }

@@ -1,0 +1,58 @@
+<?php
+
+declare(strict_types=1);
+
+namespace DistLock\Tests\Contract;
+
+use Closure;
+use DistLock\Tests\Harness\Backend;
+use DistLock\Tests\Harness\StoreCase;
+
+/**
+ * What every store promises. A subclass starts its backend, and adds
+ * the OrderOfArrival trait if its store serves waiters in turn.
+ */
+abstract class ContractCase extends StoreCase
+{
+    use Exclusion;
+    use Fencing;
+    use Forking;
+    use Keys;
+    use Loss;
+    use Outages;
+    use Ownership;
+    use Release;
+    use Renewal;
+    use UncertainOutcomes;
+    use Waiting;
+
+    private static ?Backend $backend = null;
+
+    abstract protected static function startBackend(): Backend;
+
+    public static function tearDownAfterClass(): void
+    {
+        self::$backend?->shutDown();
+        self::$backend = null;
+    }
+
+    protected function tearDown(): void
+    {
+        $this->store()->recover();
+        parent::tearDown();
+    }
+
+    protected function store(): Backend
+    {
+        return self::$backend ??= static::startBackend();
+    }
+
+    /** @return array<string, array{Closure(Backend): void}> */
+    public static function dataLosses(): array
+    {
+        return [
+            'flush' => [static fn (Backend $store) => $store->wipe()],
+            'empty restart' => [static fn (Backend $store) => $store->restartEmpty()],
+        ];
+    }
+}

@@ -1,0 +1,62 @@
+<?php
+
+declare(strict_types=1);
+
+namespace DistLock\Tests\Contract;
+
+use Closure;
+use DistLock\Tests\Harness\Grant;
+
+/** Each later grant of a key has a larger fence, at no cost in storage. */
+trait Fencing
+{
+    public function testEachGrantHasALargerPositiveFenceWhoeverGetsIt(): void
+    {
+        $fence = fn () => Grant::of($this->lock())->fence;
+
+        self::assertRising([0, $fence(), $fence(), $this->elsewhere($fence), $fence()]);
+    }
+
+    public function testTheFenceStaysTheSameThroughRenewals(): void
+    {
+        $lock = $this->lock($this->lease);
+        $lock->acquire();
+        $fence = $lock->fence();
+
+        $this->assertOutlastsItsLease($lock);
+
+        self::assertSame($fence, $lock->fence());
+        self::assertSame($fence, $lock->fence($this->key));
+    }
+
+    /** @dataProvider dataLosses */
+    public function testTheFenceRisesAcrossALossOfData(Closure $loseData): void
+    {
+        // A burst, in case a counter can run ahead of the clock that it falls back on.
+        $fences = array_map(fn () => Grant::of($this->lock())->fence, range(1, 100));
+        $loseData($this->store());
+
+        self::assertRising([...$fences, Grant::of($this->lock())->fence]);
+    }
+
+    public function testMoreNamesOnceReleasedLeaveTheStoreNoBigger(): void
+    {
+        $sizeAfter = function (int $first, int $last): int {
+            foreach (range($first, $last) as $number) {
+                Grant::of($this->lock(key: "name-$number"));
+            }
+
+            return count($this->store()->storedNames());
+        };
+
+        self::assertLessThanOrEqual($sizeAfter(1, 1000), $sizeAfter(1001, 3000));
+    }
+
+    /** @param list<int|float> $values */
+    protected static function assertRising(array $values): void
+    {
+        $rising = array_unique($values, SORT_REGULAR);
+        sort($rising);
+        self::assertSame($rising, $values, 'Each value should be larger than the one before');
+    }
+}

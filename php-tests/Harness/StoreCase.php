@@ -1,0 +1,162 @@
+<?php
+
+declare(strict_types=1);
+
+namespace DistLock\Tests\Harness;
+
+use Closure;
+use DistLock;
+use DistLock\LockLostException;
+use DistLock\Support\Clock;
+
+/** A test against a running store, with a key of its own and other processes to contend for it. */
+abstract class StoreCase extends TestCase
+{
+    /** A lease that outlasts any test, so that expiry cannot pass for a release. */
+    protected const LONG_LEASE = 10.0;
+
+    protected string $key;
+    /** The backend's short lease. */
+    protected float $lease;
+
+    abstract protected function store(): Backend;
+
+    protected function setUp(): void
+    {
+        parent::setUp();
+        $this->key = 'key-' . bin2hex(random_bytes(6));
+        $this->lease = $this->store()->shortLease();
+    }
+
+    protected function network(): Network
+    {
+        return $this->store()->network();
+    }
+
+    protected function lock(
+        float $ttl = self::LONG_LEASE,
+        float $wait = 15.0,
+        ?string $dsn = null,
+        bool $renew = true,
+        ?float $maxHold = null,
+        ?string $key = null,
+    ): DistLock {
+        return new DistLock($key ?? $this->key, $ttl, $wait, $dsn ?? $this->store()->dsn(), $renew, $maxHold);
+    }
+
+    /** A lock whose traffic goes through network(). */
+    protected function faultyLock(float $ttl = self::LONG_LEASE, float $wait = 15.0): DistLock
+    {
+        return $this->lock($ttl, $wait, $this->store()->faultyDsn());
+    }
+
+    /** As faultyLock(), after one use, so that a fault strikes the operation and not a handshake. */
+    protected function warmFaultyLock(float $ttl = self::LONG_LEASE, float $wait = 15.0): DistLock
+    {
+        $lock = $this->faultyLock($ttl, $wait);
+        $lock->synchronized(fn () => $lock->synchronized(fn () => $lock->extend($ttl)));
+
+        return $lock;
+    }
+
+    /** A lock whose section runs on to its end after the hold is lost. */
+    protected function uninterruptedLock(float $ttl, bool $renew = true): DistLock
+    {
+        return new DistLock($this->key, $ttl, dsn: $this->store()->dsn(), renew: $renew);
+    }
+
+    /** Another process that has the lock by now. On finish() it releases, and gives its Grant. */
+    protected function holder(?DistLock $lock = null): Fork
+    {
+        $lock ??= $this->lock();
+        $holder = $this->fork(function (Channel $test) use ($lock): Grant {
+            $lock->acquire();
+            $grant = new Grant($lock);
+            $test->send();
+            $test->receive();
+            $lock->release();
+
+            return $grant;
+        });
+        $holder->receive();
+
+        return $holder;
+    }
+
+    /** Another process that waits for the lock by now. It releases at once, and its result is its Grant. */
+    protected function waiter(?DistLock $lock = null): Fork
+    {
+        $lock ??= $this->lock();
+
+        return $this->queued(fn () => Grant::of($lock));
+    }
+
+    /**
+     * Forks $body, and returns once it is queued for the key.
+     *
+     * @param Closure(Channel): mixed $body
+     */
+    protected function queued(Closure $body): Fork
+    {
+        $before = $this->store()->waiterCount($this->key);
+        $fork = $this->fork($body);
+        Clock::waitUntil(fn () => $this->store()->waiterCount($this->key) > $before, 'a waiter to queue');
+
+        return $fork;
+    }
+
+    /** Releases $lock, and checks that $waiter is granted it after that and within $seconds. */
+    protected static function assertHandsOver(DistLock $lock, Fork $waiter, float $seconds = 0.0): Grant
+    {
+        $released = Clock::now();
+        $lock->release();
+        $grant = $waiter->result();
+        self::assertGreaterThan($released, $grant->at, 'The waiter got in before the release');
+        self::assertLessThan($seconds + self::SLACK, $grant->at - $released, 'The waiter got in late');
+
+        return $grant;
+    }
+
+    /** Asks from another process, since this one would answer from its own records. */
+    protected function assertTaken(?string $key = null): void
+    {
+        self::assertFalse($this->elsewhere($this->attempt($key, 0.0)), 'Another process got the lock');
+    }
+
+    protected function assertFree(?string $key = null): void
+    {
+        self::assertTrue($this->elsewhere($this->attempt($key, 0.0)), 'The lock is still taken');
+    }
+
+    /** For a release in the background: well before a long lease would run out. */
+    protected function assertFreeSoon(): void
+    {
+        self::assertTrue($this->elsewhere($this->attempt(null, self::LONG_LEASE / 3)), 'The lock stays taken');
+    }
+
+    /** Lets more than a lease pass, after which only renewal can have kept the hold. */
+    protected function assertOutlastsItsLease(DistLock $lock, ?float $lease = null): void
+    {
+        Clock::sleep(1.3 * ($lease ?? $this->lease));
+        self::assertTrue($lock->isHeld(), 'The hold was lost');
+        $this->assertTaken();
+    }
+
+    protected static function assertLostWithin(float $seconds, DistLock $lock): void
+    {
+        self::assertWithin($seconds, fn () => !$lock->isHeld(), 'the holder to notice its loss');
+        self::assertThrows(LockLostException::class, $lock->release(...));
+    }
+
+    /** @return list<string> what the store keeps under the test's key */
+    protected function traces(): array
+    {
+        return array_values(array_filter($this->store()->storedNames(), fn ($name) => str_contains($name, $this->key)));
+    }
+
+    /** @return Closure(): bool */
+    private function attempt(?string $key, float $wait): Closure
+    {
+        return fn () => $this->lock(key: $key)->tryAcquire($wait);
+    }
+}
