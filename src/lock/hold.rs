@@ -1,0 +1,172 @@
+//! A granted key and its lease, judged by this process's monotonic clock.
+
+use std::fmt;
+use std::sync::Arc;
+use std::time::Duration;
+
+use parking_lot::{Mutex, MutexGuard};
+use tokio::time::Instant;
+
+use super::retry::{Answered, Budget, persist};
+use super::terms::Terms;
+use crate::store::{Claim, Renewal, Store, StoreError, StoreResult};
+
+/// A little under a third, so that drift and a retry still fit after an outage of two thirds.
+const RENEW_AFTER: f64 = 0.3;
+
+/// How long a lease can be relied on: less 2% and 2 ms for the store's clock running faster.
+pub fn reliable_part(lease: Duration) -> Duration {
+    lease.saturating_sub(lease / 50 + Duration::from_millis(2))
+}
+
+#[derive(Clone, Debug)]
+pub enum Loss {
+    NotRenewed(Option<StoreError>),
+    FixedLeaseEnded,
+    MaxHoldReached,
+    Vanished,
+    Reset,
+}
+
+/// Shared by the owner and the watchdog.
+pub struct Hold {
+    pub claim: Arc<Claim>,
+    pub fence: u64,
+    renews: bool,
+    ends_at: Option<Instant>,
+    state: Mutex<State>,
+}
+
+struct State {
+    valid_until: Instant,
+    last_failure: Option<StoreError>,
+    /// Final: a hold that was seen as lost never comes back.
+    loss: Option<Loss>,
+    released: bool,
+}
+
+impl Hold {
+    pub fn new(claim: Arc<Claim>, terms: &Terms, grant: &Answered<u64>) -> Self {
+        Self {
+            fence: grant.answer,
+            renews: terms.renew,
+            ends_at: terms.max_hold.map(|max_hold| grant.sent + max_hold),
+            state: Mutex::new(State {
+                valid_until: grant.sent + reliable_part(claim.lease),
+                last_failure: None,
+                loss: None,
+                released: false,
+            }),
+            claim,
+        }
+    }
+
+    pub fn valid_until(&self) -> Result<Instant, Loss> {
+        let state = self.judged();
+        state.loss.clone().map_or(Ok(state.valid_until), Err)
+    }
+
+    pub fn lose(&self, loss: Loss) {
+        self.judged().loss.get_or_insert(loss);
+    }
+
+    /// Stops renewal, and gives the verdict as of this moment.
+    pub fn end(&self) -> Result<Instant, Loss> {
+        self.state.lock().released = true;
+        self.valid_until()
+    }
+
+    /// When the watchdog should next look, given when the store last heard of this hold.
+    pub fn next_check(&self, last_sent: Instant) -> Option<Instant> {
+        let state = self.judged();
+        let is_active = !state.released && state.loss.is_none();
+        let renewal = last_sent + self.claim.lease.mul_f64(RENEW_AFTER);
+        is_active.then(|| renewal.min(state.valid_until))
+    }
+
+    /// What the watchdog asks for. A fixed lease is only checked, so that it learns of a flush.
+    pub fn renewal(&self) -> Renewal {
+        Renewal {
+            lease: if self.renews {
+                self.claim.lease
+            } else {
+                Duration::ZERO
+            },
+            depth: None,
+        }
+    }
+
+    /// Sends a renewal and records its outcome. Returns when the answered request was sent.
+    pub async fn renew(
+        &self,
+        store: &dyn Store,
+        renewal: Renewal,
+        budget: Budget,
+    ) -> StoreResult<Instant> {
+        let send = || {
+            if self.state.lock().released {
+                return Box::pin(async { Ok(false) }) as _;
+            }
+            let lease = self.within_max_hold(renewal.lease, Instant::now());
+            store.renew(&self.claim, Renewal { lease, ..renewal })
+        };
+        let outcome = persist(store, &self.claim, budget, || (), send).await;
+        self.record(renewal.lease, outcome)
+    }
+
+    fn record(
+        &self,
+        lease: Duration,
+        outcome: StoreResult<Answered<bool>>,
+    ) -> StoreResult<Instant> {
+        self.state.lock().last_failure = outcome.as_ref().err().cloned();
+        let Answered {
+            answer: is_held,
+            sent,
+        } = outcome?;
+        let mut state = self.judged();
+        if is_held {
+            let valid_until = sent + reliable_part(self.within_max_hold(lease, sent));
+            state.valid_until = state.valid_until.max(valid_until);
+        } else if !state.released {
+            state.loss.get_or_insert(Loss::Vanished);
+        }
+        Ok(sent)
+    }
+
+    fn within_max_hold(&self, lease: Duration, from: Instant) -> Duration {
+        self.ends_at
+            .map_or(lease, |end| lease.min(end.saturating_duration_since(from)))
+    }
+
+    fn judged(&self) -> MutexGuard<'_, State> {
+        let mut state = self.state.lock();
+        if state.loss.is_none() && Instant::now() >= state.valid_until {
+            let near_end = |end| state.valid_until + self.claim.lease.mul_f64(RENEW_AFTER) >= end;
+            state.loss = Some(if self.ends_at.is_some_and(near_end) {
+                Loss::MaxHoldReached
+            } else if self.renews {
+                Loss::NotRenewed(state.last_failure.take())
+            } else {
+                Loss::FixedLeaseEnded
+            });
+        }
+        state
+    }
+}
+
+impl fmt::Display for Loss {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(match self {
+            Self::NotRenewed(_) => "its lease ran out before it could be renewed",
+            Self::FixedLeaseEnded => "its fixed lease ran out",
+            Self::MaxHoldReached => "it reached its maxHold",
+            Self::Vanished => "the store no longer has it (flushed, evicted or restarted)",
+            Self::Reset => "DistLock::reset() released it",
+        })?;
+        match self {
+            Self::NotRenewed(Some(failure)) => write!(formatter, " ({failure})"),
+            _ => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,19 @@
+//! The rules of a lock: owners, holds, waiting and renewal. Nothing here knows Zend or a wire format.
+
+mod backoff;
+mod driver;
+mod error;
+mod hold;
+mod ledger;
+mod retry;
+mod session;
+mod terms;
+mod waiter;
+mod watchdog;
+
+pub use driver::Pause;
+pub use error::LockError;
+pub use hold::Hold;
+pub use ledger::{FiberId, Purpose};
+pub use session::Session;
+pub use terms::{Terms, key, lease, max_hold, wait};

@@ -1,0 +1,136 @@
+//! Sends a request until it is answered: the one place that decides what is tried again.
+
+use std::collections::VecDeque;
+use std::task::Poll;
+use std::time::Duration;
+
+use futures_util::future::{LocalBoxFuture, poll_fn};
+use tokio::time::{Instant, sleep_until};
+
+use super::backoff::Backoff;
+use crate::store::{Claim, Fault, Store, StoreError, StoreResult};
+
+const MOST_IN_FLIGHT: usize = 4;
+/// A stale connection breaks once. A server that breaks new ones too is down.
+const MOST_BREAKS: u32 = 3;
+const LEAST_PATIENCE: Duration = Duration::from_millis(25);
+
+pub struct Budget {
+    until: Instant,
+    /// After this much silence a copy goes out on a new connection. The first request is still
+    /// awaited, since a slow server cannot be told from a connection that died without a word.
+    patience: Duration,
+    outlasts_outages: bool,
+}
+
+impl Budget {
+    /// For a call that PHP waits for.
+    pub fn foreground(claim: &Claim) -> Self {
+        let timeout = claim.name.dsn.timeout();
+        Self {
+            until: Instant::now() + timeout,
+            patience: (timeout / 2).min(claim.lease / 3).max(LEAST_PATIENCE),
+            outlasts_outages: false,
+        }
+    }
+
+    /// For the watchdog, which must get through as soon as an outage ends.
+    pub fn background(claim: &Claim, until: Instant) -> Self {
+        let patience = (claim.lease / 20).min(claim.name.dsn.timeout() / 2);
+        Self {
+            until,
+            patience: patience.max(LEAST_PATIENCE),
+            outlasts_outages: true,
+        }
+    }
+
+    fn allows_retry(&self, fault: Fault, failures: u32) -> bool {
+        match fault {
+            Fault::Unavailable => true,
+            Fault::Broken => self.outlasts_outages || failures < MOST_BREAKS,
+            Fault::Unreachable => self.outlasts_outages,
+            Fault::Denied | Fault::Refused => false,
+        }
+    }
+}
+
+pub struct Answered<T> {
+    pub answer: T,
+    /// From before the request that was answered. A lease counts from here.
+    pub sent: Instant,
+}
+
+type Attempts<'a, T> = VecDeque<(Instant, LocalBoxFuture<'a, StoreResult<T>>)>;
+
+/// `on_doubt` is called whenever a request that may still run is left without its answer.
+pub async fn persist<'a, T>(
+    store: &dyn Store,
+    claim: &Claim,
+    budget: Budget,
+    on_doubt: impl Fn(),
+    send: impl Fn() -> LocalBoxFuture<'a, StoreResult<T>>,
+) -> StoreResult<Answered<T>> {
+    let mut attempts = Attempts::new();
+    let mut backoff = Backoff::up_to(budget.patience / 4);
+    let mut failures = 0;
+    let mut last_failure = None;
+    let start = |attempts: &mut Attempts<'a, T>| {
+        let sent = Instant::now();
+        if attempts.len() == MOST_IN_FLIGHT {
+            // The oldest stays: on a slow link it is the one that will be answered.
+            attempts.remove(1);
+        }
+        attempts.push_back((sent, send()));
+        sent + budget.patience
+    };
+    let mut next_attempt = start(&mut attempts);
+    loop {
+        tokio::select! {
+            biased;
+            (sent, result) = first_finished(&mut attempts) => {
+                let error = match result {
+                    Ok(answer) => return Ok(Answered { answer, sent }),
+                    Err(error) => error,
+                };
+                failures += 1;
+                if error.fault == Fault::Broken {
+                    on_doubt();
+                }
+                if attempts.is_empty() {
+                    if !budget.allows_retry(error.fault, failures) {
+                        return Err(error);
+                    }
+                    let pause = if failures > 1 { backoff.next_pause() } else { Duration::ZERO };
+                    next_attempt = Instant::now() + pause;
+                }
+                last_failure = Some(error);
+            }
+            () = sleep_until(next_attempt.min(budget.until)) => {
+                if !attempts.is_empty() {
+                    on_doubt();
+                    store.reconnect(budget.patience / 2);
+                }
+                if Instant::now() >= budget.until {
+                    return Err(last_failure.unwrap_or_else(|| {
+                        StoreError::new(Fault::Broken, &claim.name.dsn, "timed out without an answer")
+                    }));
+                }
+                next_attempt = start(&mut attempts);
+            }
+        }
+    }
+}
+
+async fn first_finished<T>(attempts: &mut Attempts<'_, T>) -> (Instant, StoreResult<T>) {
+    poll_fn(|context| {
+        for (index, (sent, attempt)) in attempts.iter_mut().enumerate() {
+            if let Poll::Ready(result) = attempt.as_mut().poll(context) {
+                let sent = *sent;
+                attempts.remove(index);
+                return Poll::Ready((sent, result));
+            }
+        }
+        Poll::Pending
+    })
+    .await
+}

@@ -1,0 +1,146 @@
+//! The thread that renews holds, and finishes the releases that PHP could not wait for.
+
+use std::collections::BTreeMap;
+use std::io;
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures_util::future::LocalBoxFuture;
+use futures_util::stream::FuturesUnordered;
+use futures_util::{FutureExt, StreamExt};
+use parking_lot::{Condvar, Mutex};
+use tokio::sync::Notify;
+use tokio::time::{Instant, sleep, sleep_until};
+
+use super::driver;
+use super::hold::Hold;
+use super::retry::{Budget, persist};
+use crate::process;
+use crate::store::{Claim, Pool};
+
+/// Past this many, an outage is left to the leases to clean up after.
+const MOST_RELEASES: usize = 16_384;
+const IDLE: Duration = Duration::from_secs(86_400);
+
+#[derive(Default)]
+pub struct Watchdog {
+    agenda: Mutex<Agenda>,
+    changed: Notify,
+    releases_done: Condvar,
+}
+
+/// A hold's first entry in the agenda.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Appointment(Instant, u64);
+
+#[derive(Default)]
+struct Agenda {
+    checks: BTreeMap<Appointment, Arc<Hold>>,
+    serial: u64,
+    releases: Vec<(Arc<Claim>, Instant)>,
+    unfinished_releases: usize,
+    /// The thread sleeps until then even if the hold that set it is gone. So short sections,
+    /// whose checks fall later, never have to wake it.
+    alarm: Option<Instant>,
+}
+
+impl Watchdog {
+    pub fn start() -> io::Result<Arc<Self>> {
+        let watchdog = Arc::new(Self::default());
+        let (shared, runtime) = (Arc::clone(&watchdog), driver::runtime()?);
+        process::spawn("distlock", move || runtime.block_on(shared.run()))?;
+        Ok(watchdog)
+    }
+
+    pub fn watch(&self, hold: &Arc<Hold>, last_sent: Instant) -> Option<Appointment> {
+        let due = hold.next_check(last_sent)?;
+        let mut agenda = self.agenda.lock();
+        agenda.serial += 1;
+        let appointment = Appointment(due, agenda.serial);
+        agenda.checks.insert(appointment, Arc::clone(hold));
+        if agenda.alarm.is_none_or(|alarm| due < alarm) {
+            agenda.alarm = Some(due);
+            self.changed.notify_one();
+        }
+        Some(appointment)
+    }
+
+    /// Only frees memory early: a check of a hold that has ended does nothing.
+    pub fn cancel(&self, appointment: Appointment) {
+        self.agenda.lock().checks.remove(&appointment);
+    }
+
+    /// Keeps trying to release until `until`, by when the store has forgotten the claim anyway.
+    pub fn release(&self, claim: Arc<Claim>, until: Instant) {
+        let mut agenda = self.agenda.lock();
+        if agenda.unfinished_releases < MOST_RELEASES {
+            agenda.unfinished_releases += 1;
+            agenda.releases.push((claim, until));
+            self.changed.notify_one();
+        }
+    }
+
+    pub fn finish_releases(&self, limit: Duration) {
+        let unfinished = |agenda: &mut Agenda| agenda.unfinished_releases > 0;
+        self.releases_done
+            .wait_while_for(&mut self.agenda.lock(), unfinished, limit);
+    }
+
+    async fn run(&self) {
+        let pool = Pool::default();
+        let mut jobs = FuturesUnordered::new();
+        loop {
+            let alarm = self.start_due_jobs(&pool, &mut jobs);
+            let work = async {
+                while jobs.next().await.is_some() {}
+                std::future::pending().await
+            };
+            tokio::select! {
+                () = self.changed.notified() => {}
+                () = sleep_until(alarm) => {}
+                () = work => {}
+            }
+        }
+    }
+
+    fn start_due_jobs<'a>(
+        &'a self,
+        pool: &'a Pool,
+        jobs: &mut FuturesUnordered<LocalBoxFuture<'a, ()>>,
+    ) -> Instant {
+        let now = Instant::now();
+        let mut agenda = self.agenda.lock();
+        while let Some(check) = agenda.checks.first_entry().filter(|it| it.key().0 <= now) {
+            jobs.push(self.check(pool, check.remove()).boxed_local());
+        }
+        for (claim, until) in agenda.releases.drain(..) {
+            jobs.push(self.finish_release(pool, claim, until).boxed_local());
+        }
+        let next_check = agenda.checks.first_key_value().map(|(it, _)| it.0);
+        agenda.alarm = agenda.alarm.filter(|alarm| *alarm > now).or(next_check);
+        agenda.alarm.unwrap_or(now + IDLE)
+    }
+
+    async fn check(&self, pool: &Pool, hold: Arc<Hold>) {
+        let store = pool.get(&hold.claim.name.dsn);
+        while let Ok(valid_until) = hold.valid_until() {
+            let budget = Budget::background(&hold.claim, valid_until);
+            if let Ok(sent) = hold.renew(&*store, hold.renewal(), budget).await {
+                self.watch(&hold, sent);
+                return;
+            }
+            // Even a refusal may be lifted while the lease lasts.
+            let pause = (hold.claim.lease / 30).min(Duration::from_secs(1));
+            sleep(pause.min(valid_until.saturating_duration_since(Instant::now()))).await;
+        }
+    }
+
+    async fn finish_release(&self, pool: &Pool, claim: Arc<Claim>, until: Instant) {
+        let store = pool.get(&claim.name.dsn);
+        let budget = Budget::background(&claim, until);
+        // If this fails, the lease runs out.
+        let _ = persist(&*store, &claim, budget, || (), || store.release(&claim)).await;
+        self.agenda.lock().unfinished_releases -= 1;
+        self.releases_done.notify_all();
+    }
+}

@@ -1,0 +1,187 @@
+//! The php.ini settings. They are checked when a lock is made: PHP would replace a value that is
+//! refused at start-up with the default, and carry on.
+
+use std::ffi::{CStr, CString, c_int};
+use std::os::unix::ffi::OsStringExt;
+use std::sync::Arc;
+use std::time::Duration;
+
+use ext_php_rs::ffi::{self, zend_ini_entry};
+use ext_php_rs::flags::IniEntryPermission;
+use ext_php_rs::types::ZendStr;
+use ext_php_rs::zend::{IniEntryDef, IniEntryDefs, ModuleEntry};
+use ext_php_rs::{info_table_end, info_table_row, info_table_start};
+
+use super::engine;
+use crate::store::{self, Defaults, Dsn, Recent};
+use crate::{lock, text};
+
+const VARIABLE: &str = "DISTLOCK_DSN";
+const NO_DSN: &str = "DistLock has no store to use. Add this line to php.ini, with your server: \
+    distlock.dsn = \"redis://127.0.0.1:6379\" (or set DISTLOCK_DSN, or pass $dsn)";
+
+struct Setting {
+    name: &'static CStr,
+    default: &'static CStr,
+}
+
+const DSN: Setting = Setting {
+    name: c"distlock.dsn",
+    default: c"",
+};
+const TTL: Setting = Setting {
+    name: c"distlock.ttl",
+    default: c"10",
+};
+const WAIT: Setting = Setting {
+    name: c"distlock.wait",
+    default: c"30",
+};
+const TIMEOUT: Setting = Setting {
+    name: c"distlock.timeout",
+    default: c"2",
+};
+const PREFIX: Setting = Setting {
+    name: c"distlock.prefix",
+    default: c"distlock:",
+};
+
+static ENTRIES: IniEntryDefs<6> = IniEntryDefs::new([
+    IniEntryDef {
+        displayer: Some(display_dsn),
+        ..DSN.entry()
+    },
+    TTL.entry(),
+    WAIT.entry(),
+    TIMEOUT.entry(),
+    PREFIX.entry(),
+    IniEntryDef::end(),
+]);
+
+thread_local! {
+    static PARSED: Recent<Arc<Dsn>> = Recent::default();
+}
+
+impl Setting {
+    const fn entry(&self) -> IniEntryDef {
+        IniEntryDef::new(self.name, self.default, IniEntryPermission::All)
+    }
+
+    /// Valid until PHP code runs again.
+    fn value(&self) -> &[u8] {
+        // SAFETY: the table holds a pointer to each registered entry.
+        let value = unsafe {
+            let entry = ffi::zend_hash_str_find(
+                (*engine::globals()).ini_directives,
+                self.name.as_ptr(),
+                self.name.count_bytes(),
+            );
+            entry
+                .as_ref()
+                .and_then(|it| (*it.value.ptr.cast::<zend_ini_entry>()).value.as_ref())
+        };
+        let value = value.map(ZendStr::as_bytes).filter(|it| !is_blank(it));
+        value.unwrap_or(self.default.to_bytes())
+    }
+
+    fn read<'a, T>(
+        &'a self,
+        parse: impl Fn(&'a str) -> Result<T, &'static str>,
+    ) -> Result<T, String> {
+        let value = self.value();
+        let parsed = str::from_utf8(value)
+            .map_err(|_| "must be UTF-8")
+            .and_then(parse);
+        parsed.map_err(|rule| {
+            format!(
+                "{} {rule}, {} given",
+                self.name.to_string_lossy(),
+                text::quoted(value)
+            )
+        })
+    }
+}
+
+fn is_blank(value: &[u8]) -> bool {
+    value.trim_ascii().is_empty()
+}
+
+pub fn register(module_number: c_int) {
+    IniEntryDef::register(ENTRIES.as_slice(), module_number);
+}
+
+pub fn lease() -> Result<Duration, String> {
+    TTL.read(|value| lock::lease(text::seconds(value).unwrap_or(f64::NAN)))
+}
+
+pub fn wait() -> Result<Duration, String> {
+    WAIT.read(|value| lock::wait(text::seconds(value).unwrap_or(f64::NAN)))
+}
+
+/// The constructor's DSN, else php.ini's, else the environment's.
+pub fn dsn(argument: Option<&[u8]>) -> Result<Arc<Dsn>, String> {
+    if let Some(source) = argument {
+        return parse_dsn("DistLock::__construct(): Argument #4 ($dsn)", source);
+    }
+    let setting = DSN.value();
+    if !setting.is_empty() {
+        return parse_dsn("distlock.dsn", setting);
+    }
+    // FPM clears the environment, and .env loaders fill only the superglobals.
+    let is_set = |value: &Vec<u8>| !is_blank(value);
+    let variable = std::env::var_os(VARIABLE)
+        .map(OsStringExt::into_vec)
+        .filter(is_set);
+    let variable = variable
+        .or_else(|| engine::superglobal("_ENV", VARIABLE).filter(is_set))
+        .or_else(|| engine::superglobal("_SERVER", VARIABLE).filter(is_set));
+    parse_dsn(VARIABLE, &variable.ok_or(NO_DSN)?)
+}
+
+fn parse_dsn(origin: &str, source: &[u8]) -> Result<Arc<Dsn>, String> {
+    let invalid = |cause: &str| format!("{origin} is not a valid DSN: {cause}");
+    let source = str::from_utf8(source).map_err(|_| invalid("it is not UTF-8"))?;
+    let defaults = Defaults {
+        prefix: PREFIX.read(Ok)?,
+        timeout: TIMEOUT.read(store::timeout)?,
+    };
+    let parse = || {
+        Dsn::parse(source, defaults)
+            .map(Arc::new)
+            .map_err(|cause| invalid(&cause))
+    };
+    PARSED.with(|parsed| parsed.find_or_make(|dsn| dsn.is_parsed_from(source, defaults), parse))
+}
+
+pub extern "C" fn print_info(module: *mut ModuleEntry) {
+    info_table_start!();
+    info_table_row!("distlock", "enabled");
+    info_table_row!("Version", env!("CARGO_PKG_VERSION"));
+    info_table_end!();
+    // SAFETY: the engine passed this module.
+    unsafe { engine::display_ini_entries(module) };
+}
+
+/// Shows the DSN as it was understood, which leaves out its secrets.
+unsafe extern "C" fn display_dsn(entry: *mut zend_ini_entry, which: c_int) {
+    const ORIGINAL: c_int = 1;
+    // SAFETY: the engine passes a live entry, whose values are strings or null.
+    let value = unsafe {
+        let entry = &*entry;
+        let is_original = which == ORIGINAL && entry.modified != 0;
+        if is_original {
+            entry.orig_value
+        } else {
+            entry.value
+        }
+        .as_ref()
+    };
+    let shown = match value.map(ZendStr::as_bytes).filter(|it| !is_blank(it)) {
+        None => "no value".into(),
+        Some(source) => parse_dsn("", source).map_or("(not valid)".into(), |dsn| dsn.to_string()),
+    };
+    // The page may be HTML.
+    let shown = CString::new(shown.replace(['<', '>', '&'], "?")).unwrap_or_default();
+    // SAFETY: the format takes the one C string that is given.
+    unsafe { ffi::php_printf(c"%s".as_ptr(), shown.as_ptr()) };
+}

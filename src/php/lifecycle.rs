@@ -1,0 +1,43 @@
+//! What happens when the module starts, and when a Fiber, a request or the process ends.
+
+use std::ffi::{c_int, c_void};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use super::{class, engine, exceptions, ini};
+use crate::lock::{FiberId, Session};
+
+const SUCCESS: c_int = 0;
+const FAILURE: c_int = -1;
+
+/// Starts no thread and opens no socket: under FPM this runs in the master, before it forks.
+pub extern "C" fn start_module(_type: c_int, module_number: c_int) -> c_int {
+    ini::register(module_number);
+    // SAFETY: observers may be registered during start-up.
+    unsafe { engine::zend_observer_fiber_destroy_register(end_fiber) };
+    exceptions::register()
+        .and_then(|()| class::register())
+        .map_or(FAILURE, |()| SUCCESS)
+}
+
+extern "C" fn end_fiber(context: *mut c_void) {
+    clean_up(|session| session.end_fiber(FiberId(context.addr())));
+}
+
+/// The last hook of a request: shutdown functions and destructors may still take locks.
+pub extern "C" fn end_request() -> c_int {
+    clean_up(Session::end_request)
+}
+
+pub extern "C" fn end_process(module_type: c_int, module_number: c_int) -> c_int {
+    // SAFETY: these are the numbers that the entries were registered under.
+    unsafe { engine::zend_unregister_ini_entries_ex(module_number, module_type) };
+    clean_up(Session::end_process)
+}
+
+/// A panic must not abort the process: the leases clean up instead.
+fn clean_up(step: impl FnOnce(&Session)) -> c_int {
+    if let Some(session) = Session::current() {
+        let _ = catch_unwind(AssertUnwindSafe(|| step(session)));
+    }
+    SUCCESS
+}

@@ -1,0 +1,21 @@
+//! The only code that knows Zend.
+
+mod arguments;
+mod callback;
+mod class;
+mod engine;
+mod exceptions;
+mod ini;
+mod lifecycle;
+mod methods;
+mod signature;
+
+use ext_php_rs::builders::ModuleBuilder;
+
+pub fn register(module: ModuleBuilder) -> ModuleBuilder {
+    module
+        .startup_function(lifecycle::start_module)
+        .shutdown_function(lifecycle::end_process)
+        .post_deactivate_function(lifecycle::end_request)
+        .info_function(ini::print_info)
+}

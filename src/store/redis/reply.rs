@@ -1,0 +1,95 @@
+//! The one place that decides what a Redis reply means for the request.
+
+use redis::{FromRedisValue, ServerError, Value};
+
+use super::link::Server;
+use crate::store::net::Address;
+use crate::store::{Fault, StoreError, StoreResult};
+use crate::text;
+
+/// Codes of a server that is starting, busy, or no longer the one to ask.
+const PASSING: [&str; 8] = [
+    "ASK",
+    "BUSY",
+    "CLUSTERDOWN",
+    "LOADING",
+    "MASTERDOWN",
+    "NOREPLICAS",
+    "READONLY",
+    "TRYAGAIN",
+];
+
+pub fn has_code(value: &Value, code: &str) -> bool {
+    matches!(value, Value::ServerError(error) if is(error, code))
+}
+
+/// Redis 6.2 wraps an error that is raised inside a script.
+fn is(error: &ServerError, code: &str) -> bool {
+    let details = error.details().unwrap_or_default();
+    let wrapped = || {
+        details
+            .split(' ')
+            .any(|word| word.strip_prefix('-') == Some(code))
+    };
+    error.code() == code || (error.code() == "ERR" && wrapped())
+}
+
+pub fn read<T: FromRedisValue>(address: &Address, value: Value) -> StoreResult<T> {
+    if let Value::ServerError(error) = &value {
+        let fault = if is_passing(error) {
+            Fault::Unavailable
+        } else {
+            Fault::Refused
+        };
+        return Err(StoreError::new(
+            fault,
+            address,
+            text::printable(words(error).as_bytes()),
+        ));
+    }
+    T::from_redis_value(value).map_err(|_| unexpected(address))
+}
+
+/// A script's 1 or 0. The library's `bool` would take `+OK` from anything for a yes.
+pub fn flag(address: &Address, value: Value) -> StoreResult<bool> {
+    match read(address, value)? {
+        Value::Int(flag @ 0..=1) => Ok(flag == 1),
+        _ => Err(unexpected(address)),
+    }
+}
+
+pub fn unexpected(address: &Address) -> StoreError {
+    StoreError::new(Fault::Broken, address, "the reply does not fit the request")
+}
+
+pub fn login_refusal(server: &Server, error: &ServerError) -> StoreError {
+    let fault = if is_passing(error) {
+        Fault::Unreachable
+    } else {
+        Fault::Denied
+    };
+    // A server that does not know AUTH quotes its arguments.
+    let words = words(error);
+    let mut cause = words
+        .split(", with args")
+        .next()
+        .unwrap_or_default()
+        .to_owned();
+    if let Some(password) = server
+        .login
+        .password
+        .as_ref()
+        .filter(|bytes| !bytes.is_empty())
+    {
+        cause = cause.replace(&*String::from_utf8_lossy(password), "***");
+    }
+    StoreError::new(fault, &server.address, text::printable(cause.as_bytes()))
+}
+
+fn is_passing(error: &ServerError) -> bool {
+    PASSING.iter().any(|code| is(error, code))
+}
+
+fn words(error: &ServerError) -> String {
+    format!("{} {}", error.code(), error.details().unwrap_or_default())
+}

@@ -1,0 +1,58 @@
+//! The Lua scripts, and calls of them.
+
+use std::sync::OnceLock;
+
+use redis::Cmd;
+
+pub static ACQUIRE: Script = Script::new(concat!(
+    include_str!("scripts/queue.lua"),
+    include_str!("scripts/acquire.lua")
+));
+pub static RELEASE: Script = Script::new(concat!(
+    include_str!("scripts/queue.lua"),
+    include_str!("scripts/release.lua")
+));
+pub static RENEW: Script = Script::new(include_str!("scripts/renew.lua"));
+
+pub struct Script {
+    source: &'static str,
+    hash: OnceLock<String>,
+}
+
+impl Script {
+    const fn new(source: &'static str) -> Self {
+        Self {
+            source,
+            hash: OnceLock::new(),
+        }
+    }
+
+    /// Starts an EVALSHA, to which the caller adds `keys` keys and then the arguments.
+    pub fn call(&self, keys: usize) -> Cmd {
+        let mut command = Cmd::with_capacity(16, 512);
+        command.arg("EVALSHA").arg(self.hash()).arg(keys);
+        command
+    }
+
+    /// The same call by EVAL, for a server that does not know the script. It needs no right to
+    /// SCRIPT LOAD.
+    pub fn with_source(&self, call: &Cmd) -> Cmd {
+        let mut command = redis::cmd("EVAL");
+        command.arg(self.source);
+        for argument in call.args_iter().skip(2) {
+            if let redis::Arg::Simple(bytes) = argument {
+                command.arg(bytes);
+            }
+        }
+        command
+    }
+
+    fn hash(&self) -> &str {
+        // Not get_or_init: a child forked during another thread's hashing would wait for ever.
+        if let Some(hash) = self.hash.get() {
+            return hash;
+        }
+        let hash = redis::Script::new(self.source).get_hash().to_owned();
+        self.hash.get_or_init(|| hash)
+    }
+}

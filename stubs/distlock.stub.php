@@ -1,0 +1,266 @@
+<?php
+
+/**
+ * The API of the distlock extension, for editors and type checkers. Do not include this file.
+ *
+ * Every duration is in seconds.
+ */
+
+namespace DistLock {
+    /** The instance methods of DistLock, for type declarations and mocks. */
+    interface Lock
+    {
+        /**
+         * Waits for the lock, runs the section and releases, however the section ends.
+         *
+         * @template T
+         * @param (callable(): T)|(callable(static): T) $section Is given the lock if it requires an argument.
+         * @return T
+         * @throws TimeoutException|DeadlockException|StoreException The section did not run.
+         * @throws LockLostException The hold ended before the section did.
+         */
+        public function synchronized(callable $section): mixed;
+
+        /**
+         * Runs the section if the lock is free right now, and otherwise `$busy`.
+         *
+         * @template T
+         * @template B
+         * @param (callable(): T)|(callable(static): T) $section
+         * @param (callable(): B)|(callable(static): B)|null $busy
+         * @return ($busy is null ? T|null : T|B)
+         * @throws StoreException|LockLostException
+         */
+        public function trySynchronized(callable $section, ?callable $busy = null): mixed;
+
+        /**
+         * Takes the lock until release(), reset(), or the end of this Fiber or request.
+         *
+         * @param float|null $wait Overrides the constructor's. 0 is one attempt, INF is for ever.
+         * @throws TimeoutException|DeadlockException|StoreException
+         * @throws LockLostException This owner has a lost hold on the key that it has not released.
+         */
+        public function acquire(?float $wait = null): void;
+
+        /**
+         * Like acquire(), but false if the lock stays busy. An outage is never "busy".
+         *
+         * @throws StoreException|LockLostException
+         */
+        public function tryAcquire(float $wait = 0.0): bool;
+
+        /**
+         * Undoes one acquire(). The last one frees the key.
+         *
+         * @throws NotHeldException
+         * @throws LockLostException The hold had ended. It is undone all the same.
+         */
+        public function release(): void;
+
+        /** Whether this request and Fiber hold the key, and the lease is good. No round trip. */
+        public function isHeld(): bool;
+
+        /**
+         * Throws unless isHeld(). No round trip.
+         *
+         * @throws NotHeldException|LockLostException
+         */
+        public function assertHeld(): void;
+
+        /**
+         * How many times this owner has entered the lock; 0 unless isHeld(). No round trip.
+         *
+         * @return int<0, max>
+         */
+        public function holdCount(): int;
+
+        /** How long the hold would last if it were never renewed again; 0.0 unless isHeld(). */
+        public function remaining(): float;
+
+        /**
+         * A number that is larger for each later grant of the key. A resource that remembers the
+         * largest it has seen can refuse the writes of a holder that was overtaken.
+         *
+         * @param string|null $key If given, must be this lock's key.
+         * @return positive-int
+         * @throws NotHeldException|LockLostException
+         */
+        public function fence(?string $key = null): int;
+
+        /**
+         * Makes the hold last at least `$ttl` from now. It never shortens it, nor passes `$maxHold`.
+         *
+         * @throws NotHeldException|LockLostException|StoreException
+         */
+        public function extend(float $ttl): void;
+    }
+
+    /** The parent of every exception that a lock throws. */
+    class LockException extends \RuntimeException
+    {
+        /** @param list<string> $keys */
+        public function __construct(
+            string $message = '',
+            int $code = 0,
+            ?\Throwable $previous = null,
+            array $keys = [],
+        ) {
+        }
+
+        /**
+         * The keys of the lock that threw.
+         *
+         * @return list<string>
+         */
+        public function getKeys(): array
+        {
+        }
+    }
+
+    /** The hold ended before its release. getPrevious() is what the section threw, if it did. */
+    class LockLostException extends LockException
+    {
+        /** @param list<string> $keys */
+        public function __construct(
+            string $message = '',
+            int $code = 0,
+            ?\Throwable $previous = null,
+            array $keys = [],
+            bool $sectionCompleted = false,
+            mixed $result = null,
+        ) {
+        }
+
+        /** Whether the section returned. */
+        public function sectionCompleted(): bool
+        {
+        }
+
+        /** What the section returned. */
+        public function getResult(): mixed
+        {
+        }
+    }
+
+    /** The wait ran out. */
+    class TimeoutException extends LockException
+    {
+    }
+
+    /** The store cannot be reached, or refuses. */
+    class StoreException extends LockException
+    {
+    }
+
+    /** The wait could never end, because this thread holds the key as another owner. */
+    class DeadlockException extends LockException
+    {
+    }
+
+    /** This request and Fiber do not hold the lock. */
+    class NotHeldException extends LockException
+    {
+    }
+
+    /** The store cannot keep what was asked. */
+    class UnsupportedException extends LockException
+    {
+    }
+}
+
+namespace {
+    /** A lock on one key, shared by every process that uses the same store. */
+    final class DistLock implements DistLock\Lock
+    {
+        /**
+         * Does no I/O. Any object for the same store and key stands for the same lock.
+         *
+         * @param string $key 1 to 1,024 bytes, compared exactly.
+         * @param float|null $ttl The lease: how long a killed holder blocks others. Default: distlock.ttl.
+         * @param float|null $wait 0 is one attempt, INF is for ever. Default: distlock.wait.
+         * @param string|null $dsn Default: distlock.dsn, else DISTLOCK_DSN.
+         * @param bool $renew False makes the lease fixed.
+         * @param float|null $maxHold The hold ends this long after the grant, renewed or not.
+         * @throws ValueError An argument, a setting or the DSN is wrong, or there is no DSN.
+         */
+        public function __construct(
+            string $key,
+            ?float $ttl = null,
+            ?float $wait = null,
+            #[\SensitiveParameter] ?string $dsn = null,
+            bool $renew = true,
+            ?float $maxHold = null,
+        ) {
+        }
+
+        /**
+         * @template T
+         * @param (callable(): T)|(callable(static): T) $section
+         * @return T
+         */
+        public function synchronized(callable $section): mixed
+        {
+        }
+
+        /**
+         * @template T
+         * @template B
+         * @param (callable(): T)|(callable(static): T) $section
+         * @param (callable(): B)|(callable(static): B)|null $busy
+         * @return ($busy is null ? T|null : T|B)
+         */
+        public function trySynchronized(callable $section, ?callable $busy = null): mixed
+        {
+        }
+
+        /** {@inheritDoc} */
+        public function acquire(?float $wait = null): void
+        {
+        }
+
+        /** {@inheritDoc} */
+        public function tryAcquire(float $wait = 0.0): bool
+        {
+        }
+
+        /** {@inheritDoc} */
+        public function release(): void
+        {
+        }
+
+        /** {@inheritDoc} */
+        public function isHeld(): bool
+        {
+        }
+
+        /** {@inheritDoc} */
+        public function assertHeld(): void
+        {
+        }
+
+        /** {@inheritDoc} */
+        public function holdCount(): int
+        {
+        }
+
+        /** {@inheritDoc} */
+        public function remaining(): float
+        {
+        }
+
+        /** {@inheritDoc} */
+        public function fence(?string $key = null): int
+        {
+        }
+
+        /** {@inheritDoc} */
+        public function extend(float $ttl): void
+        {
+        }
+
+        /** Releases every hold and becomes a new owner. Call it between a long-lived worker's jobs. */
+        public static function reset(): void
+        {
+        }
+    }
+}
