@@ -51,25 +51,7 @@ trait Release
         $this->assertFree();
     }
 
-    /** @return array<string, array{string, int}> */
-    public static function waysOut(): array
-    {
-        return [
-            'exit' => ['exit', 3],
-            'no release' => ['no release', 0],
-            'an uncaught exception' => ['exception', 255],
-            'a fatal error' => ['fatal', 255],
-            'memory_limit' => ['memory', 255],
-            'max_execution_time' => ['time', 255],
-            'a fatal error in a Fiber' => ['fatal in fiber', 255],
-            'a fatal error beside a suspended section' => ['fatal beside fiber', 255],
-            'a section left suspended' => ['suspended', 0],
-            'an acquire in a shutdown function' => ['shutdown function', 0],
-            'an acquire in a late destructor' => ['destructor', 0],
-        ];
-    }
-
-    /** @dataProvider waysOut */
+    /** @dataProvider \DistLock\Tests\Harness\WaysOut::all */
     public function testTheKeyIsFreeAndTheExitStatusKeptAfterAScriptEndsWith(string $way, int $status): void
     {
         $ini = ['distlock.dsn' => $this->store()->dsn()];

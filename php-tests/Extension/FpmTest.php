@@ -22,7 +22,7 @@ final class FpmTest extends RedisCase
         parent::tearDown();
     }
 
-    /** @dataProvider \DistLock\Tests\Redis\SingleServerContractTest::waysOut */
+    /** @dataProvider \DistLock\Tests\Harness\WaysOut::all */
     public function testTheKeyIsFreeAndTheWorkerLivesOnAfterARequestEndsWith(string $way): void
     {
         $this->startFpm();

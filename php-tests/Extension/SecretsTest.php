@@ -33,8 +33,8 @@ final class SecretsTest extends RedisCase
             'redis://user:PASSWORD@127.0.0.1:port',
             'redis://user:PASSWORD',
             'redis://user:PASSWORD@',
-            'redis://user:1/PASSWORD@127.0.0.1',
-            'redis://user:1?PASSWORD@127.0.0.1',
+            'redis://user:1/PASSWORD@127.0.0.1/database',
+            'redis://user:1?PASSWORD@127.0.0.1?timeout=soon',
             'redis://user:PASSWORD@127.0.0.1?unknown=PASSWORD',
         ]);
     }

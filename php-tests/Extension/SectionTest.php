@@ -139,11 +139,20 @@ final class SectionTest extends RedisCase
         $this->assertFree();
     }
 
-    public function testALockCannotBeClonedSerializedOrUsedUnconstructed(): void
+    public function testACloneIsTheSameLock(): void
+    {
+        $lock = $this->lock();
+        $lock->acquire();
+
+        (clone $lock)->release();
+
+        $this->assertFree();
+    }
+
+    public function testALockCannotBeSerializedOrUsedUnconstructed(): void
     {
         $lock = $this->lock();
 
-        self::assertThrows(Error::class, fn () => clone $lock);
         self::assertThrows(Exception::class, fn () => serialize($lock));
         self::assertThrows(Exception::class, fn () => unserialize('O:8:"DistLock":0:{}'));
         $this->expectException(Throwable::class);

@@ -61,7 +61,7 @@ abstract class TestCase extends \PHPUnit\Framework\TestCase
      */
     protected function elsewhere(Closure $body): mixed
     {
-        return $this->fork($body)->result();
+        return $this->fork(fn () => $body())->result();
     }
 
     /**
