@@ -19,7 +19,7 @@ final class Clock
     {
         $end = self::now() + $seconds;
         while (($left = $end - self::now()) > 0) {
-            usleep((int) ceil($left * 1e6));
+            usleep(max(1, (int) ($left * 1e6)));
         }
     }
 

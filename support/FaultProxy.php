@@ -93,6 +93,12 @@ final class FaultProxy
         $this->order('retarget', $serverPort);
     }
 
+    /** From now on, replaces $text in what the server sends: for a server that tells clients where to connect. */
+    public function translate(string $text, string $replacement): void
+    {
+        $this->order('translate', $text, $replacement);
+    }
+
     /** New connections work again, the delay ends and armed faults are forgotten. */
     public function heal(): void
     {

@@ -18,6 +18,17 @@ final class Loopback
         return $port;
     }
 
+    /** A free port that has another free port $distance above it. */
+    public static function freePortPair(int $distance): int
+    {
+        do {
+            $port = self::freePort();
+            $upper = $port + $distance;
+        } while ($upper > 65535 || !@stream_socket_server("tcp://127.0.0.1:$upper"));
+
+        return $port;
+    }
+
     /** @return resource a listener on a port of the kernel's choice */
     public static function listen()
     {
@@ -30,7 +41,7 @@ final class Loopback
     /** @param resource $listener */
     public static function portOf($listener): int
     {
-        return (int) parse_url('tcp://' . stream_socket_get_name($listener, false), PHP_URL_PORT);
+        return (int) parse_url('tcp://' . (string) stream_socket_get_name($listener, false), PHP_URL_PORT);
     }
 
     /** @return resource|null null if nothing listens there */

@@ -40,7 +40,7 @@ final class Php
     {
         $options = ['-n'];
         foreach ($extensions ?? get_loaded_extensions() as $name) {
-            $library = ini_get('extension_dir') . '/' . strtolower($name) . '.so';
+            $library = (string) ini_get('extension_dir') . '/' . strtolower($name) . '.so';
             if ($name !== 'distlock' && is_file($library)) {
                 array_push($options, '-d', "extension='$library'");
             }

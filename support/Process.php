@@ -83,11 +83,13 @@ final class Process
 
     public function isRunning(): bool
     {
-        if ($this->status === null) {
-            $this->note(proc_get_status($this->handle));
+        if ($this->status !== null) {
+            return false;
         }
+        $state = proc_get_status($this->handle);
+        $this->note($state);
 
-        return $this->status === null;
+        return $state['running'];
     }
 
     /** @return int the exit status, or 128 plus the signal that ended the process */
@@ -135,7 +137,7 @@ final class Process
 
     private function collect(): void
     {
-        $this->unread .= stream_get_contents($this->output);
+        $this->unread .= (string) stream_get_contents($this->output);
     }
 
     /** @param array{running: bool, signaled: bool, termsig: int, exitcode: int, ...} $state */

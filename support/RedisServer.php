@@ -9,35 +9,83 @@ use RuntimeException;
 /** A throwaway Redis on a free loopback port. REDIS_SERVER names the binary. */
 final class RedisServer
 {
+    /** Before Redis 7, a Cluster node's second port is always this far above its first. */
+    private const CLUSTER_BUS_OFFSET = 10000;
+
+    public readonly TempDir $directory;
     private Process $process;
 
     /** @param list<string> $arguments */
-    private function __construct(
-        public readonly int $port,
-        public readonly TempDir $directory,
-        private readonly array $arguments,
-    ) {
+    private function __construct(public readonly int $port, private readonly array $arguments, string $configuration)
+    {
+        $this->directory = new TempDir();
+        file_put_contents("{$this->directory->path}/redis.conf", $configuration);
         $this->restart();
     }
 
-    /** @param list<string> $arguments further options for redis-server, such as ['--timeout', '1'] */
-    public static function start(array $arguments = []): self
+    /**
+     * @param list<string> $arguments further options for redis-server, such as ['--timeout', '1']
+     * @param string $configuration the text of its configuration file
+     */
+    public static function start(array $arguments = [], string $configuration = ''): self
     {
-        for ($attempt = 1;; $attempt++) {
-            try {
-                return new self(Loopback::freePort(), new TempDir(), $arguments);
-            } catch (RuntimeException $error) {
-                // Another process can take the port between our choice and the server's bind.
-                if ($attempt === 3 || !str_contains($error->getMessage(), 'already in use')) {
-                    throw $error;
-                }
-            }
+        $launch = static fn (): self => new self(
+            in_array('--cluster-enabled', $arguments, true)
+                ? Loopback::freePortPair(self::CLUSTER_BUS_OFFSET)
+                : Loopback::freePort(),
+            $arguments,
+            $configuration,
+        );
+        try {
+            return $launch();
+        } catch (RuntimeException $error) {
+            // Another process can take the port between our choice and the server's bind.
+            return str_contains($error->getMessage(), 'already in use') ? $launch() : throw $error;
         }
+    }
+
+    /** Starts a server with the same options, and returns once it is this one's replica. */
+    public function startReplica(): self
+    {
+        $replica = self::start($this->arguments);
+        $replica->follow($this);
+
+        return $replica;
+    }
+
+    /** Becomes a replica, and returns once it has caught up. */
+    public function follow(self $primary): void
+    {
+        $this->call('REPLICAOF', '127.0.0.1', $primary->port);
+        $this->catchUpWith($primary);
+    }
+
+    /** Waits until this replica has all that the primary has written so far. */
+    public function catchUpWith(self $primary): void
+    {
+        $wanted = (int) $primary->info('master_repl_offset');
+        Clock::waitUntil(
+            fn (): bool => $this->info('master_link_status') === 'up'
+                && (int) $this->info('slave_repl_offset') >= $wanted
+                && str_contains($primary->text('INFO', 'replication'), "port=$this->port,state=online"),
+            "the replica on port $this->port to catch up",
+        );
+    }
+
+    public function address(): string
+    {
+        return "127.0.0.1:$this->port";
+    }
+
+    /** @param list<self> $servers */
+    public static function addresses(array $servers): string
+    {
+        return implode(',', array_map(static fn (self $server): string => $server->address(), $servers));
     }
 
     public function dsn(): string
     {
-        return "redis://127.0.0.1:$this->port";
+        return 'redis://' . $this->address();
     }
 
     /**
@@ -48,6 +96,32 @@ final class RedisServer
     public function call(string|int ...$words): string|int|array|null
     {
         return (new RedisClient($this->port))->call(...$words);
+    }
+
+    /** As call(), for a command that answers with a string. */
+    public function text(string|int ...$words): string
+    {
+        $reply = $this->call(...$words);
+
+        return is_string($reply) ? $reply : throw new RuntimeException("The reply to $words[0] is not a string");
+    }
+
+    /**
+     * As call(), for a command that answers with a list.
+     *
+     * @return list<mixed>
+     */
+    public function items(string|int ...$words): array
+    {
+        $reply = $this->call(...$words);
+
+        return is_array($reply) ? $reply : throw new RuntimeException("The reply to $words[0] is not a list");
+    }
+
+    /** A field of INFO, if the server has it. */
+    public function info(string $field): ?string
+    {
+        return preg_match("/^$field:(.*)\r$/m", $this->text('INFO'), $match) ? $match[1] : null;
     }
 
     /** The server stops answering, but its port still accepts connections. */
@@ -74,14 +148,20 @@ final class RedisServer
         }
     }
 
-    /** Kills the server if it runs, and starts it on the same port: empty, unless it has saved its data. */
+    /** Kills the server if it runs, and starts it on the same port, empty. */
     public function restart(): void
     {
         $this->kill();
         $binary = getenv('REDIS_SERVER') ?: 'redis-server';
         $path = $this->directory->path;
-        $options = ['--port', (string) $this->port, '--bind', '127.0.0.1', '--dir', $path, '--save', ''];
-        $this->process = new Process([$binary, ...$options, ...$this->arguments], log: "$path/redis.log");
+        // Replication leaves a copy of the data there.
+        @unlink("$path/dump.rdb");
+        $options = ['--port', (string) $this->port, '--bind', '127.0.0.1', '--dir', $path];
+        if (!in_array('--sentinel', $this->arguments, true)) {
+            array_push($options, '--save', '', '--repl-diskless-sync', 'no');
+        }
+        $command = [$binary, "$path/redis.conf", ...$options, ...$this->arguments];
+        $this->process = new Process($command, log: "$path/redis.log");
         Clock::waitUntil(fn (): bool => !$this->isRunning() || $this->answers(), "$binary to start");
         if (!$this->isRunning()) {
             throw new RuntimeException("$binary did not start. Is it installed?\n" . $this->process->output());

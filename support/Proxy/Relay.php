@@ -6,6 +6,7 @@ namespace DistLock\Support\Proxy;
 
 use DistLock\Support\Clock;
 use DistLock\Support\Loopback;
+use ReflectionMethod;
 
 /** The event loop of the proxy's process. FaultProxy calls its public methods through standard input. */
 final class Relay
@@ -17,6 +18,8 @@ final class Relay
     private array $links = [];
     /** @var array<int, array{Fault, string, bool}> */
     private array $armed = [];
+    /** @var array<string, string> */
+    private array $translations = [];
     private bool $silenceNew = false;
     private bool $cutNew = false;
     private float $delay = 0.0;
@@ -107,6 +110,11 @@ final class Relay
         $this->serverPort = $serverPort;
     }
 
+    public function translate(string $text, string $replacement): void
+    {
+        $this->translations[$text] = $replacement;
+    }
+
     public function heal(): void
     {
         $this->silenceNew = $this->cutNew = false;
@@ -134,8 +142,8 @@ final class Relay
     {
         if ($line !== '') {
             /** @var array{string, list<mixed>} $order */
-            $order = unserialize(base64_decode($line));
-            echo (int) $this->{$order[0]}(...$order[1]), "\n";
+            $order = unserialize((string) base64_decode($line));
+            echo (int) (new ReflectionMethod($this, $order[0]))->invokeArgs($this, $order[1]), "\n";
         }
     }
 
@@ -192,7 +200,7 @@ final class Relay
         }
         $cut = $link->cutAtReply ?? $this->strike(Fault::DropServerMessage, $bytes);
         if ($cut === null) {
-            $link->replies[] = [Clock::now() + $this->delay, $bytes];
+            $link->replies[] = [Clock::now() + $this->delay, strtr($bytes, $this->translations)];
         } else {
             $link->fail($cut);
         }
