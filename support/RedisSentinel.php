@@ -23,10 +23,7 @@ final class RedisSentinel
     public static function start(int $replicas = 0, int $sentinels = 3, float $downAfter = 30.0): self
     {
         $primary = RedisServer::start();
-        $servers = [$primary];
-        while (count($servers) <= $replicas) {
-            $servers[] = $primary->startReplica();
-        }
+        $servers = [$primary, ...$primary->startReplicas($replicas)];
 
         $name = self::NAME;
         $configuration = "sentinel monitor $name 127.0.0.1 $primary->port " . (intdiv($sentinels, 2) + 1) . "\n"

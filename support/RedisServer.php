@@ -53,6 +53,12 @@ final class RedisServer
         return $replica;
     }
 
+    /** @return list<self> */
+    public function startReplicas(int $count): array
+    {
+        return $count > 0 ? [$this->startReplica(), ...$this->startReplicas($count - 1)] : [];
+    }
+
     /** Becomes a replica, and returns once it has caught up. */
     public function follow(self $primary): void
     {

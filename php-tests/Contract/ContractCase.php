@@ -6,13 +6,13 @@ namespace DistLock\Tests\Contract;
 
 use Closure;
 use DistLock\Tests\Harness\Backend;
-use DistLock\Tests\Harness\StoreCase;
+use DistLock\Tests\Harness\SharedStoreCase;
 
 /**
  * What every store promises. A subclass starts its backend, and adds
  * the OrderOfArrival trait if its store serves waiters in turn.
  */
-abstract class ContractCase extends StoreCase
+abstract class ContractCase extends SharedStoreCase
 {
     use Exclusion;
     use Fencing;
@@ -25,27 +25,6 @@ abstract class ContractCase extends StoreCase
     use Renewal;
     use UncertainOutcomes;
     use Waiting;
-
-    private static ?Backend $backend = null;
-
-    abstract protected static function startBackend(): Backend;
-
-    public static function tearDownAfterClass(): void
-    {
-        self::$backend?->shutDown();
-        self::$backend = null;
-    }
-
-    protected function tearDown(): void
-    {
-        $this->store()->recover();
-        parent::tearDown();
-    }
-
-    protected function store(): Backend
-    {
-        return self::$backend ??= static::startBackend();
-    }
 
     /** @return array<string, array{Closure(Backend): void}> */
     public static function dataLosses(): array

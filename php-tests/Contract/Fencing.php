@@ -35,6 +35,7 @@ trait Fencing
         // A burst, in case a counter can run ahead of the clock that it falls back on.
         $fences = array_map(fn () => Grant::of($this->lock())->fence, range(1, 100));
         $loseData($this->store());
+        $this->awaitService();
 
         self::assertRising([...$fences, Grant::of($this->lock())->fence]);
     }
@@ -50,13 +51,5 @@ trait Fencing
         };
 
         self::assertLessThanOrEqual($sizeAfter(1, 1000), $sizeAfter(1001, 3000));
-    }
-
-    /** @param list<int|float> $values */
-    protected static function assertRising(array $values): void
-    {
-        $rising = array_unique($values, SORT_REGULAR);
-        sort($rising);
-        self::assertSame($rising, $values, 'Each value should be larger than the one before');
     }
 }

@@ -171,7 +171,8 @@ trait UncertainOutcomes
 
     private function assertFaultStruck(): void
     {
-        self::assertSame(0, $this->network()->armedFaults(), 'The fault did not strike');
+        // A quorum returns before its slowest member has been reached.
+        self::assertWithin(0, fn () => $this->network()->armedFaults() === 0, 'the fault to strike');
     }
 
     private function assertOneReleaseFrees(DistLock $lock): void

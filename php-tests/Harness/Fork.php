@@ -66,16 +66,19 @@ final class Fork
     /** @return int the exit status, or 128 plus the signal that ended the process */
     public function wait(): int
     {
-        Clock::waitUntil(function (): bool {
-            if ($this->status === null && pcntl_waitpid($this->pid, $status, WNOHANG) === $this->pid) {
-                $this->status = pcntl_wifexited($status) ? pcntl_wexitstatus($status) : 128 + pcntl_wtermsig($status);
-                $this->guard->dismiss();
-            }
-
-            return $this->status !== null;
-        }, 'the fork to exit');
+        Clock::waitUntil(fn () => !$this->isRunning(), 'the fork to exit');
 
         return (int) $this->status;
+    }
+
+    public function isRunning(): bool
+    {
+        if ($this->status === null && pcntl_waitpid($this->pid, $status, WNOHANG) === $this->pid) {
+            $this->status = pcntl_wifexited($status) ? pcntl_wexitstatus($status) : 128 + pcntl_wtermsig($status);
+            $this->guard->dismiss();
+        }
+
+        return $this->status === null;
     }
 
     public function signal(int $signal): void

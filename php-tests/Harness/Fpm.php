@@ -10,7 +10,7 @@ use DistLock\Support\Process;
 use DistLock\Support\TempDir;
 use RuntimeException;
 
-/** A php-fpm with one worker, so that each request meets what the last one left. PHP_FPM names the binary. */
+/** A php-fpm. With one worker, each request meets what the last one left. PHP_FPM names the binary. */
 final class Fpm
 {
     // FastCGI's numbers for a role and for the types of record.
@@ -25,7 +25,7 @@ final class Fpm
     private readonly Process $master;
 
     /** @param array<string, string> $ini */
-    public function __construct(array $ini = [])
+    public function __construct(array $ini = [], int $workers = 1)
     {
         $this->directory = new TempDir();
         $path = $this->directory->path;
@@ -35,7 +35,7 @@ final class Fpm
             [test]
             listen = $path/fpm.sock
             pm = static
-            pm.max_children = 1
+            pm.max_children = $workers
             CONF);
         $binary = getenv('PHP_FPM') ?: self::binaryBesideThisPhp();
         $options = ['--nodaemonize', '--allow-to-run-as-root', '--fpm-config', "$path/fpm.conf"];

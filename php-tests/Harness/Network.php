@@ -13,9 +13,20 @@ use DistLock\Support\FaultProxy;
  */
 final class Network
 {
-    /** @param list<FaultProxy> $proxies */
-    public function __construct(private readonly array $proxies)
+    /**
+     * @param list<FaultProxy> $proxies
+     * @param bool $broadcast whether a request goes to every server, or to just one
+     */
+    public function __construct(private readonly array $proxies, private readonly bool $broadcast = false)
     {
+    }
+
+    /** How many one-off faults have yet to strike on the servers that a request goes to. */
+    public function armedFaults(): int
+    {
+        $counts = array_map(fn (FaultProxy $proxy) => $proxy->armedFaults(), $this->proxies);
+
+        return $this->broadcast ? max($counts) : min($counts);
     }
 
     /** @param array<mixed> $arguments */

@@ -6,28 +6,24 @@ namespace DistLock\Tests\Harness;
 
 use DistLock\Support\RedisServer;
 
-/** A test with a Redis server all to itself, which it may configure or ruin. */
-abstract class RedisCase extends StoreCase
+/**
+ * A test with a single Redis server all to itself.
+ *
+ * @method RedisBackend store()
+ */
+abstract class RedisCase extends PrivateStoreCase
 {
     protected RedisServer $redis;
-    private RedisBackend $backend;
 
     protected function setUp(): void
     {
-        $this->backend = new RedisBackend($this->serverArguments());
-        $this->redis = $this->backend->server;
         parent::setUp();
+        $this->redis = $this->store()->server;
     }
 
-    protected function tearDown(): void
+    protected function startBackend(): Backend
     {
-        parent::tearDown();
-        $this->backend->shutDown();
-    }
-
-    protected function store(): RedisBackend
-    {
-        return $this->backend;
+        return new RedisBackend($this->serverArguments());
     }
 
     /** @return list<string> */
@@ -39,14 +35,12 @@ abstract class RedisCase extends StoreCase
     /** The server's DSN with "user:password" or ":password" in it. */
     protected function dsnAs(string $credentials): string
     {
-        return "redis://$credentials@127.0.0.1:{$this->redis->port}";
+        return $this->store()->dsnAs($credentials);
     }
 
     /** A number from INFO. */
     protected function statistic(string $name): int
     {
-        $info = (string) $this->redis->call('INFO');
-
-        return preg_match("/^$name:(\\d+)/m", $info, $match) ? (int) $match[1] : self::fail("INFO has no $name");
+        return (int) ($this->redis->info($name) ?? self::fail("INFO has no $name"));
     }
 }

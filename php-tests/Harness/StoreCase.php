@@ -7,6 +7,7 @@ namespace DistLock\Tests\Harness;
 use Closure;
 use DistLock;
 use DistLock\LockLostException;
+use DistLock\StoreException;
 use DistLock\Support\Clock;
 
 /** A test against a running store, with a key of its own and other processes to contend for it. */
@@ -146,6 +147,68 @@ abstract class StoreCase extends TestCase
     {
         self::assertWithin($seconds, fn () => !$lock->isHeld(), 'the holder to notice its loss');
         self::assertThrows(LockLostException::class, $lock->release(...));
+    }
+
+    /**
+     * A process for each lock contends before, during and after $upheaval. None may overlap, throw or starve.
+     *
+     * @param list<DistLock> $locks
+     */
+    protected function assertExclusionThrough(array $locks, Closure $upheaval): void
+    {
+        $contention = new Contention();
+        $workers = array_map(fn (DistLock $lock) => $this->fork(fn () => $contention->work($lock)), $locks);
+        $awaitTurns = function () use ($contention, $workers): void {
+            $before = count($contention->grants());
+            $served = fn () => array_column(array_slice($contention->grants(), $before), 'pid');
+            foreach ($workers as $worker) {
+                // One that has ended tells why through its result.
+                $hadTurn = fn () => !$worker->isRunning() || in_array($worker->pid, $served(), true);
+                Clock::waitUntil($hadTurn, 'each worker to have a turn', 2 * self::LONG_LEASE);
+            }
+        };
+
+        $awaitTurns();
+        $upheaval();
+        array_map($awaitTurns, range(1, 10));
+
+        $contention->stop();
+        array_map(fn (Fork $worker) => $worker->result(), $workers);
+        self::assertRising(array_column($contention->grants(), 'fence'));
+    }
+
+    /** Waits until a renewal that was sent from now on has been accepted. */
+    protected static function assertIsRenewed(DistLock $lock): void
+    {
+        $end = fn () => Clock::now() + $lock->remaining();
+        // The first may have been on its way.
+        foreach ([1, 2] as $renewal) {
+            $before = $end();
+            Clock::waitUntil(fn () => !$lock->isHeld() || $end() > $before + 0.1, "renewal $renewal");
+            self::assertTrue($lock->isHeld(), 'The hold was lost');
+        }
+    }
+
+    /** After an outage: waits until no circuit breaker of the DSN is open, and a restarted quorum votes again. */
+    protected function awaitService(?string $dsn = null): void
+    {
+        // These keys reach every shard of a small cluster.
+        foreach (range(1, 8) as $number) {
+            $probe = $this->lock($this->lease, dsn: $dsn, key: "probe-$number");
+            Clock::waitUntil(fn () => self::isServed($probe), 'the store to serve', 2 * self::LONG_LEASE);
+        }
+    }
+
+    /** Whether one attempt gets an answer, be it a grant or "busy". */
+    protected static function isServed(DistLock $lock): bool
+    {
+        try {
+            $lock->trySynchronized(fn () => null);
+
+            return true;
+        } catch (StoreException) {
+            return false;
+        }
     }
 
     /** @return list<string> what the store keeps under the test's key */

@@ -127,6 +127,14 @@ abstract class TestCase extends \PHPUnit\Framework\TestCase
         self::assertEndsWithin($seconds, fn () => Clock::waitUntil($condition, $what, $seconds + self::SLACK));
     }
 
+    /** @param list<int|float> $values */
+    protected static function assertRising(array $values): void
+    {
+        $rising = array_unique($values, SORT_REGULAR);
+        sort($rising);
+        self::assertSame($rising, $values, 'Each value should be larger than the one before');
+    }
+
     /** A section that must not be reached. */
     protected static function neverRuns(): Closure
     {

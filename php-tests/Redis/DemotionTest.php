@@ -17,7 +17,7 @@ final class DemotionTest extends RedisCase
     protected function setUp(): void
     {
         parent::setUp();
-        $this->successor = RedisServer::start($this->serverArguments());
+        $this->successor = RedisServer::start();
     }
 
     protected function tearDown(): void
@@ -26,16 +26,11 @@ final class DemotionTest extends RedisCase
         $this->successor->stop();
     }
 
-    protected function serverArguments(): array
-    {
-        return ['--repl-diskless-sync-delay', '0'];
-    }
-
     public function testAReplicaGivesAnErrorForFreeAndHeldKeysAlike(): void
     {
         $this->beImpatient();
         $this->holder($this->lock(dsn: $this->successor->dsn()));
-        $this->replicate($this->successor, $this->redis);
+        $this->redis->follow($this->successor);
 
         self::assertThrows(StoreException::class, $this->lock(key: 'free')->tryAcquire(...), 'READONLY');
         self::assertThrows(StoreException::class, $this->lock()->tryAcquire(...), 'READONLY');
@@ -57,7 +52,7 @@ final class DemotionTest extends RedisCase
         $lock = $this->faultyLock($lease);
         $lock->acquire();
         Clock::waitUntil(fn () => $this->network()->connections() > 1, 'the watchdog to connect');
-        $this->replicate($this->redis, $this->successor);
+        $this->successor->follow($this->redis);
 
         $this->failOver();
         Clock::sleep(1.3 * $lease);
@@ -65,15 +60,6 @@ final class DemotionTest extends RedisCase
         self::assertTrue($this->successorHasTheLock());
         $lock->release();
         self::assertFalse($this->successorHasTheLock());
-    }
-
-    private function replicate(RedisServer $primary, RedisServer $replica): void
-    {
-        $replica->call('REPLICAOF', '127.0.0.1', $primary->port);
-        Clock::waitUntil(
-            fn () => str_contains((string) $replica->call('INFO', 'replication'), 'master_link_status:up'),
-            'replication',
-        );
     }
 
     private function failOver(): void

@@ -17,14 +17,15 @@ final class LayoutTest extends RedisCase
     public function testAHeldKeyIsAHashThatCountsTheDepthAndNamesTheHolder(): void
     {
         $lock = $this->lock();
-        $holder = getmypid() . ' ' . gethostname();
 
         $lock->acquire();
-        self::assertEqualsCanonicalizing(['1', $holder], $this->onLock('HVALS'));
+        [$token] = $this->onLock('HKEYS');
+        self::assertStringMatchesFormat('%s:%d ' . getmypid() . ' ' . gethostname(), $token);
+        self::assertSame([$token, '1'], $this->onLock('HGETALL'));
         $lock->acquire();
-        self::assertEqualsCanonicalizing(['2', $holder], $this->onLock('HVALS'));
+        self::assertSame([$token, '2'], $this->onLock('HGETALL'));
         $lock->release();
-        self::assertEqualsCanonicalizing(['1', $holder], $this->onLock('HVALS'));
+        self::assertSame([$token, '1'], $this->onLock('HGETALL'));
         $lock->release();
         self::assertSame([], $this->traces());
     }

@@ -9,6 +9,7 @@ use DistLock\Tests\Contract\OrderOfArrival;
 use DistLock\Tests\Harness\Backend;
 use DistLock\Tests\Harness\RedisBackend;
 
+/** @large */
 final class SingleServerContractTest extends ContractCase
 {
     use OrderOfArrival;
