@@ -2,7 +2,7 @@
 
 BUILD_PACKAGES := gcc libc6-dev libclang-dev php-cli php-dev
 LINT_PACKAGES  := php-codesniffer shellcheck
-TEST_PACKAGES  := redis-server phpunit php-fpm php-redis
+TEST_PACKAGES  := redis-server phpunit php-fpm php-redis libnss-wrapper
 PEER_PACKAGES  := php-symfony-lock php-illuminate-cache php-illuminate-redis php-malkusch-lock
 BENCH_PACKAGES := redis-server php-redis $(PEER_PACKAGES)
 
@@ -11,7 +11,7 @@ CARGO_FLAGS := --release --locked
 
 export DISTLOCK_EXTENSION := $(abspath $(or $(CARGO_TARGET_DIR),target))/release/libdistlock.so
 
-.PHONY: build demo install uninstall lint test phpunit bench
+.PHONY: build demo install uninstall lint test test-servers phpunit bench
 .NOTPARALLEL:
 
 build:
@@ -41,7 +41,12 @@ lint:
 test: lint build
 	@scripts/require-packages $(TEST_PACKAGES)
 	cargo test $(CARGO_FLAGS)
-	scripts/php "$$(command -v phpunit)"
+	scripts/phpunit-parallel
+
+# The Redis tests on Redis 6.2, Redis 8 and Valkey, from conda-forge.
+test-servers: build
+	@scripts/require-packages $(TEST_PACKAGES)
+	scripts/test-servers
 
 # make phpunit ARGS='--filter Renewal'
 phpunit: build
