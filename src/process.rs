@@ -94,6 +94,28 @@ pub fn spawn(name: &str, work: impl FnOnce() + Send + 'static) -> io::Result<()>
     thread.map(drop)
 }
 
+/// Zeroed memory that this process shares with all that are forked from it.
+pub fn shared_words(count: usize) -> io::Result<&'static [AtomicU64]> {
+    let (protection, sharing) = (
+        libc::PROT_READ | libc::PROT_WRITE,
+        libc::MAP_SHARED | libc::MAP_ANONYMOUS,
+    );
+    // SAFETY: a new mapping of that length is aligned, zeroed and never unmapped.
+    unsafe {
+        match libc::mmap(
+            ptr::null_mut(),
+            count * size_of::<AtomicU64>(),
+            protection,
+            sharing,
+            -1,
+            0,
+        ) {
+            libc::MAP_FAILED => Err(io::Error::last_os_error()),
+            memory => Ok(std::slice::from_raw_parts(memory.cast(), count)),
+        }
+    }
+}
+
 pub fn host_name() -> String {
     let mut name = [0u8; 256];
     // SAFETY: the length leaves the last byte as a terminator.

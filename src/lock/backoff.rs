@@ -1,30 +1,16 @@
 use std::time::Duration;
 
+use uuid::Uuid;
+
 const FIRST: Duration = Duration::from_millis(2);
 const LONGEST: Duration = Duration::from_millis(100);
 
-/// Pauses that double up to a limit, with jitter so that clients do not move in step.
-pub struct Backoff {
-    ceiling: Duration,
-    limit: Duration,
-}
-
-impl Backoff {
-    pub fn up_to(limit: Duration) -> Self {
-        Self {
-            ceiling: FIRST,
-            limit: limit.clamp(FIRST, LONGEST),
-        }
-    }
-
-    pub fn next_pause(&mut self) -> Duration {
-        // Not a thread's own generator, whose state forked children would share.
-        let (_, random) = uuid::Uuid::new_v4().as_u64_pair();
-        let jitter = f64::from(random as u16) / f64::from(u16::MAX);
-        let pause = self.ceiling.mul_f64(0.5 + jitter / 2.0);
-        self.ceiling = self.limit.min(self.ceiling * 2);
-        pause
-    }
+/// Doubles with each earlier pause up to a limit, with jitter so that clients do not move in step.
+pub fn pause(earlier_pauses: u32, limit: Duration) -> Duration {
+    let ceiling = (FIRST * (1 << earlier_pauses.min(16))).min(limit.clamp(FIRST, LONGEST));
+    // From the kernel: forked children would share the state of a generator.
+    let [random, ..] = Uuid::new_v4().into_bytes();
+    ceiling / 2 + ceiling * u32::from(random) / 512
 }
 
 #[cfg(test)]
@@ -33,14 +19,15 @@ mod tests {
 
     #[test]
     fn pauses_grow_to_the_limit_and_vary() {
-        let mut backoff = Backoff::up_to(Duration::from_secs(5));
-        let pauses: Vec<_> = (0..30).map(|_| backoff.next_pause()).collect();
+        let pauses: Vec<_> = (0..40)
+            .map(|earlier| pause(earlier, Duration::MAX))
+            .collect();
         assert!(pauses[0] <= FIRST);
         assert!(
             pauses[10..]
                 .iter()
-                .all(|pause| (LONGEST / 2..=LONGEST).contains(pause))
+                .all(|it| (LONGEST / 2..=LONGEST).contains(it))
         );
-        assert!(pauses[10..].iter().any(|pause| *pause != pauses[10]));
+        assert!(pauses[10..].iter().any(|it| *it != pauses[10]));
     }
 }

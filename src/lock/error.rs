@@ -2,12 +2,13 @@ use std::fmt;
 use std::time::Duration;
 
 use super::hold::Loss;
-use crate::store::{Holder, StoreError};
+use crate::store::StoreError;
+use crate::text;
 
 pub enum LockError {
     Timeout {
         waited: Duration,
-        holder: Option<Holder>,
+        holder: Option<String>,
     },
     Lost(Loss),
     Store(StoreError),
@@ -16,6 +17,10 @@ pub enum LockError {
     NotHeld,
     HeldBySection,
     NestedTooDeep(u64),
+    LeaseTooLong {
+        lease: Duration,
+        max_ttl: Duration,
+    },
     /// A signal handler threw or exited during the wait.
     Abandoned,
 }
@@ -42,9 +47,10 @@ impl fmt::Display for LockError {
         match self {
             Self::Timeout { waited, holder } => {
                 write!(formatter, "was still busy after {} s", waited.as_secs_f64())?;
-                match holder.as_ref().and_then(|it| it.process.split_once(' ')) {
-                    Some((pid, host)) => write!(formatter, ": held by pid {pid} on {host}"),
-                    None => Ok(()),
+                let token = text::printable(holder.as_deref().unwrap_or_default().as_bytes());
+                match token.splitn(3, ' ').collect::<Vec<_>>()[..] {
+                    [_, pid, host] => write!(formatter, ": held by pid {pid} on {host}"),
+                    _ => Ok(()),
                 }
             }
             Self::Lost(loss) => write!(formatter, "was lost: {loss}"),
@@ -65,6 +71,12 @@ impl fmt::Display for LockError {
                     "cannot be taken: sections are nested {limit} deep"
                 )
             }
+            Self::LeaseTooLong { lease, max_ttl } => write!(
+                formatter,
+                "cannot have a lease of {} s: that is longer than the DSN's max_ttl of {} s",
+                lease.as_secs_f64(),
+                max_ttl.as_secs_f64()
+            ),
             Self::Abandoned => formatter.write_str("is no longer waited for"),
         }
     }

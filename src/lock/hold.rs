@@ -9,10 +9,13 @@ use tokio::time::Instant;
 
 use super::retry::{Answered, Budget, persist};
 use super::terms::Terms;
-use crate::store::{Claim, Renewal, Store, StoreError, StoreResult};
+use crate::store::{Claim, Fence, Renewal, Store, StoreError, StoreResult};
 
 /// A little under a third, so that drift and a retry still fit after an outage of two thirds.
 const RENEW_AFTER: f64 = 0.3;
+
+/// A section that ends sooner saves the request that would confirm its hand-off.
+const CONFIRM_AFTER: Duration = Duration::from_millis(25);
 
 /// How long a lease can be relied on: less 2% and 2 ms for the store's clock running faster.
 pub fn reliable_part(lease: Duration) -> Duration {
@@ -26,6 +29,14 @@ pub enum Loss {
     MaxHoldReached,
     Vanished,
     Reset,
+}
+
+pub struct Grant {
+    pub fence: Fence,
+    /// From before the request that won, or that last asked before a hand-off.
+    pub sent: Instant,
+    /// How long a hand-off lasts unless a renewal confirms it.
+    pub unconfirmed_for: Option<Duration>,
 }
 
 /// Shared by the owner and the watchdog.
@@ -43,19 +54,24 @@ struct State {
     /// Final: a hold that was seen as lost never comes back.
     loss: Option<Loss>,
     released: bool,
+    is_confirmed: bool,
+    fence_needs_write_back: bool,
 }
 
 impl Hold {
-    pub fn new(claim: Arc<Claim>, terms: &Terms, grant: &Answered<u64>) -> Self {
+    pub fn new(claim: Arc<Claim>, terms: &Terms, grant: &Grant) -> Self {
         Self {
-            fence: grant.answer,
+            fence: grant.fence.number,
             renews: terms.renew,
             ends_at: terms.max_hold.map(|max_hold| grant.sent + max_hold),
             state: Mutex::new(State {
-                valid_until: grant.sent + reliable_part(claim.lease),
+                valid_until: grant.sent
+                    + reliable_part(grant.unconfirmed_for.unwrap_or(claim.lease)),
                 last_failure: None,
                 loss: None,
                 released: false,
+                is_confirmed: grant.unconfirmed_for.is_none(),
+                fence_needs_write_back: grant.fence.needs_write_back,
             }),
             claim,
         }
@@ -80,20 +96,34 @@ impl Hold {
     pub fn next_check(&self, last_sent: Instant) -> Option<Instant> {
         let state = self.judged();
         let is_active = !state.released && state.loss.is_none();
-        let renewal = last_sent + self.claim.lease.mul_f64(RENEW_AFTER);
+        let renewal = match state.is_confirmed {
+            true => last_sent + self.claim.lease.mul_f64(RENEW_AFTER),
+            false => Instant::now() + CONFIRM_AFTER,
+        };
         is_active.then(|| renewal.min(state.valid_until))
     }
 
     /// What the watchdog asks for. A fixed lease is only checked, so that it learns of a flush.
     pub fn renewal(&self) -> Renewal {
-        Renewal {
-            lease: if self.renews {
-                self.claim.lease
-            } else {
-                Duration::ZERO
-            },
-            depth: None,
-        }
+        Renewal::lasting(if self.renews {
+            self.claim.lease
+        } else {
+            Duration::ZERO
+        })
+    }
+
+    /// What must be sent before the hold has its whole lease.
+    pub fn confirmation(&self) -> Option<Renewal> {
+        (!self.state.lock().is_confirmed).then(|| self.renewal())
+    }
+
+    /// What must be sent before the fence may be used.
+    pub fn write_back(&self) -> Option<Renewal> {
+        let renewal = Renewal {
+            fence: Some(self.fence),
+            ..self.renewal()
+        };
+        self.state.lock().fence_needs_write_back.then_some(renewal)
     }
 
     /// Sends a renewal and records its outcome. Returns when the answered request was sent.
@@ -111,12 +141,12 @@ impl Hold {
             store.renew(&self.claim, Renewal { lease, ..renewal })
         };
         let outcome = persist(store, &self.claim, budget, || (), send).await;
-        self.record(renewal.lease, outcome)
+        self.record(renewal, outcome)
     }
 
     fn record(
         &self,
-        lease: Duration,
+        renewal: Renewal,
         outcome: StoreResult<Answered<bool>>,
     ) -> StoreResult<Instant> {
         self.state.lock().last_failure = outcome.as_ref().err().cloned();
@@ -126,7 +156,9 @@ impl Hold {
         } = outcome?;
         let mut state = self.judged();
         if is_held {
-            let valid_until = sent + reliable_part(self.within_max_hold(lease, sent));
+            state.is_confirmed |= renewal.lease >= self.claim.lease;
+            state.fence_needs_write_back &= renewal.fence.is_none();
+            let valid_until = sent + reliable_part(self.within_max_hold(renewal.lease, sent));
             state.valid_until = state.valid_until.max(valid_until);
         } else if !state.released {
             state.loss.get_or_insert(Loss::Vanished);

@@ -1,8 +1,8 @@
 //! Who in this request holds what, and how many times.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
+use foldhash::HashMap;
 use uuid::Uuid;
 
 use super::error::LockError;
@@ -54,10 +54,10 @@ impl Ledger {
         self.request
     }
 
-    pub fn new_token(&mut self, fiber: FiberId) -> String {
+    pub fn new_token(&mut self, fiber: FiberId, process: &str) -> String {
         self.serial += 1;
         let serial = self.serial;
-        format!("{}:{serial}", self.owner(fiber).id)
+        format!("{}:{serial} {process}", self.owner(fiber).id)
     }
 
     pub fn entry(&self, fiber: FiberId, name: &Name) -> Option<&Entry> {
@@ -161,7 +161,7 @@ impl Ledger {
             self.fibers_seen += 1;
             Owner {
                 id: format!("{}:{}", request.simple(), self.fibers_seen),
-                entries: HashMap::new(),
+                entries: HashMap::default(),
                 sections: 0,
             }
         })

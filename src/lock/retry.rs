@@ -7,7 +7,7 @@ use std::time::Duration;
 use futures_util::future::{LocalBoxFuture, poll_fn};
 use tokio::time::{Instant, sleep_until};
 
-use super::backoff::Backoff;
+use super::backoff;
 use crate::store::{Claim, Fault, Store, StoreError, StoreResult};
 
 const MOST_IN_FLIGHT: usize = 4;
@@ -26,17 +26,25 @@ pub struct Budget {
 impl Budget {
     /// For a call that PHP waits for.
     pub fn foreground(claim: &Claim) -> Self {
-        let timeout = claim.name.dsn.timeout();
+        let timeout = claim.name.dsn.config().timeout();
         Self {
             until: Instant::now() + timeout,
             patience: (timeout / 2).min(claim.lease / 3).max(LEAST_PATIENCE),
-            outlasts_outages: false,
+            outlasts_outages: claim.name.dsn.config().fails_over(),
         }
+    }
+
+    /// Where another server will take over, an acquire spends its wait on that, up to a lease.
+    pub fn through_failover(mut self, claim: &Claim, wait: Duration) -> Self {
+        if self.outlasts_outages {
+            self.until = self.until.max(Instant::now() + wait.min(claim.lease));
+        }
+        self
     }
 
     /// For the watchdog, which must get through as soon as an outage ends.
     pub fn background(claim: &Claim, until: Instant) -> Self {
-        let patience = (claim.lease / 20).min(claim.name.dsn.timeout() / 2);
+        let patience = (claim.lease / 20).min(claim.name.dsn.config().timeout() / 2);
         Self {
             until,
             patience: patience.max(LEAST_PATIENCE),
@@ -46,7 +54,7 @@ impl Budget {
 
     fn allows_retry(&self, fault: Fault, failures: u32) -> bool {
         match fault {
-            Fault::Unavailable => true,
+            Fault::Unavailable | Fault::Unsettled => true,
             Fault::Broken => self.outlasts_outages || failures < MOST_BREAKS,
             Fault::Unreachable => self.outlasts_outages,
             Fault::Denied | Fault::Refused => false,
@@ -71,7 +79,7 @@ pub async fn persist<'a, T>(
     send: impl Fn() -> LocalBoxFuture<'a, StoreResult<T>>,
 ) -> StoreResult<Answered<T>> {
     let mut attempts = Attempts::new();
-    let mut backoff = Backoff::up_to(budget.patience / 4);
+
     let mut failures = 0;
     let mut last_failure = None;
     let start = |attempts: &mut Attempts<'a, T>| {
@@ -93,14 +101,14 @@ pub async fn persist<'a, T>(
                     Err(error) => error,
                 };
                 failures += 1;
-                if error.fault == Fault::Broken {
+                if matches!(error.fault, Fault::Broken | Fault::Unsettled) {
                     on_doubt();
                 }
                 if attempts.is_empty() {
                     if !budget.allows_retry(error.fault, failures) {
                         return Err(error);
                     }
-                    let pause = if failures > 1 { backoff.next_pause() } else { Duration::ZERO };
+                    let pause = if failures > 1 { backoff::pause(failures - 2, budget.patience / 4) } else { Duration::ZERO };
                     next_attempt = Instant::now() + pause;
                 }
                 last_failure = Some(error);

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use crate::store::Name;
+use super::error::LockError;
+use crate::store::{Dsn, Name};
 
 const LONGEST_KEY: usize = 1024;
 const SHORTEST_LEASE: f64 = 0.05;
@@ -18,6 +19,25 @@ pub struct Terms {
     pub wait: Duration,
     pub renew: bool,
     pub max_hold: Option<Duration>,
+}
+
+impl Terms {
+    pub fn first_lease(&self) -> Duration {
+        self.max_hold
+            .map_or(self.lease, |limit| limit.min(self.lease))
+    }
+
+    /// Refuses what the store cannot keep.
+    pub fn check(&self) -> Result<(), LockError> {
+        check_lease(&self.name.dsn, self.first_lease())
+    }
+}
+
+pub(super) fn check_lease(dsn: &Dsn, lease: Duration) -> Result<(), LockError> {
+    match dsn.config().longest_lease() {
+        Some(max_ttl) if lease > max_ttl => Err(LockError::LeaseTooLong { lease, max_ttl }),
+        _ => Ok(()),
+    }
 }
 
 pub fn key(bytes: &[u8]) -> Result<Arc<[u8]>, &'static str> {

@@ -5,25 +5,52 @@ use std::time::Duration;
 
 use tokio::time::{Instant, sleep, timeout_at};
 
-use super::backoff::Backoff;
+use super::backoff;
 use super::error::LockError;
-use super::hold::reliable_part;
+use super::hold::{Grant, reliable_part};
 use super::retry::{Answered, Budget, persist};
-use crate::store::{Answer, Busy, Claim, Fault, Holder, Place, Store, StoreError};
+use crate::store::{Answer, Busy, Claim, Fault, Place, Store, StoreError, Wake};
 
 /// A waiter refreshes its place at least this often, which also covers a wake-up that was lost.
 const LONGEST_HEARTBEAT: Duration = Duration::from_secs(1);
+/// A hand-off dates from after the waiter's last request. If that is this recent, nearly all of
+/// it is left, and the section can start before it is confirmed.
+const RECENT: Duration = Duration::from_millis(50);
 const MOST_STALE_GRANTS: u32 = 3;
+
+/// One call's wait, which may take several claims.
+pub struct Wait {
+    limit: Duration,
+    deadline: Instant,
+    /// Whether a hold may start on a hand-off that the watchdog has yet to confirm.
+    trusts_hand_offs: bool,
+    split_votes: Cell<u32>,
+}
+
+impl Wait {
+    pub fn new(limit: Duration, trusts_hand_offs: bool) -> Self {
+        Self {
+            limit,
+            deadline: Instant::now() + limit,
+            trusts_hand_offs,
+            split_votes: Cell::new(0),
+        }
+    }
+
+    fn left(&self) -> Duration {
+        self.deadline.saturating_duration_since(Instant::now())
+    }
+}
 
 pub struct Waiter<'a> {
     store: &'a dyn Store,
     claim: &'a Claim,
-    wait: Duration,
+    wait: &'a Wait,
     left_a_trace: Cell<bool>,
 }
 
 impl<'a> Waiter<'a> {
-    pub fn new(store: &'a dyn Store, claim: &'a Claim, wait: Duration) -> Self {
+    pub fn new(store: &'a dyn Store, claim: &'a Claim, wait: &'a Wait) -> Self {
         Self {
             store,
             claim,
@@ -37,83 +64,104 @@ impl<'a> Waiter<'a> {
         self.left_a_trace.get() || self.claim.is_in_doubt()
     }
 
-    /// Returns the fence.
-    pub async fn win(&self, is_own: impl Fn(&Holder) -> bool) -> Result<Answered<u64>, LockError> {
-        let deadline = Instant::now() + self.wait;
-        let heartbeat = LONGEST_HEARTBEAT.min(self.claim.lease / 3);
-        let mut place = (!self.wait.is_zero()).then_some(Place {
+    /// None after a split vote: the claim has to be withdrawn, and a new one made.
+    pub async fn win(&self, is_own: impl Fn(&str) -> bool) -> Result<Option<Grant>, LockError> {
+        let Self { claim, wait, .. } = *self;
+        let heartbeat = LONGEST_HEARTBEAT.min(claim.lease / 3);
+        if let Some(earlier) = wait.split_votes.get().checked_sub(1) {
+            sleep(backoff::pause(earlier, heartbeat).min(wait.left())).await;
+        }
+        let mut place = (!wait.limit.is_zero()).then_some(Place {
             ticket: 0,
             life: heartbeat * 3,
         });
-        let mut backoff = Backoff::up_to(heartbeat);
-        let mut stale_grants = 0;
+        let (mut polls, mut stale_grants) = (0, 0);
         loop {
             let Answered { answer, sent } = self.ask(place).await?;
-            match answer {
-                Answer::Granted { fence } => {
-                    // Asking again starts the lease anew, after a slow connect or a long pause.
-                    let (age, lease) = (sent.elapsed(), reliable_part(self.claim.lease));
+            let busy = match answer {
+                Answer::Busy(busy) => busy,
+                Answer::Granted { fence, .. } => {
                     stale_grants += 1;
-                    let is_last_try = stale_grants == MOST_STALE_GRANTS;
-                    if age < lease / 3 || (is_last_try && age < lease) {
-                        return Ok(Answered {
-                            answer: fence,
+                    if self.is_fresh(sent, stale_grants)? {
+                        return Ok(Some(Grant {
+                            fence,
                             sent,
-                        });
-                    } else if is_last_try {
-                        let cause = "it takes longer to answer than the lease lasts";
-                        Err(StoreError::new(Fault::Refused, &self.claim.name.dsn, cause))?;
+                            unconfirmed_for: None,
+                        }));
                     }
+                    continue;
                 }
-                Answer::Busy(Busy {
-                    holder,
-                    expires_in,
-                    ticket,
-                }) => {
-                    if holder.as_ref().is_some_and(&is_own) {
-                        return Err(LockError::HeldUnderAnotherDsn);
-                    }
-                    let now = Instant::now();
-                    let Some(place) = place.as_mut().filter(|_| now < deadline) else {
-                        return Err(LockError::Timeout {
-                            waited: self.wait,
-                            holder,
-                        });
-                    };
-                    place.ticket = ticket;
-                    let expiry = now + expires_in.unwrap_or(heartbeat).min(heartbeat);
-                    let next_ask = deadline.min(sent + heartbeat).min(expiry);
-                    let _ = timeout_at(next_ask, self.rest(&mut backoff)).await;
-                }
+            };
+            if busy.holder.as_deref().is_some_and(&is_own) {
+                return Err(LockError::HeldUnderAnotherDsn);
+            }
+            let Some(place) = place.as_mut().filter(|_| !wait.left().is_zero()) else {
+                return Err(LockError::Timeout {
+                    waited: wait.limit,
+                    holder: busy.holder,
+                });
+            };
+            if busy.is_split {
+                wait.split_votes.update(|count| count + 1);
+                return Ok(None);
+            }
+            place.ticket = busy.ticket;
+            let expiry = Instant::now() + busy.expires_in.unwrap_or(heartbeat).min(heartbeat);
+            let next_ask = wait.deadline.min(sent + heartbeat).min(expiry);
+            if let Ok(Wake::HandedOver { fence, lease }) =
+                timeout_at(next_ask, self.rest(&busy, &mut polls)).await
+                && wait.trusts_hand_offs
+                && sent.elapsed() < RECENT
+                && !claim.is_in_doubt()
+            {
+                return Ok(Some(Grant {
+                    fence: fence.into(),
+                    sent,
+                    unconfirmed_for: Some(lease),
+                }));
+            }
+        }
+    }
+
+    /// After a slow connect or a long pause it is better to ask again, which starts the lease anew.
+    fn is_fresh(&self, sent: Instant, tries: u32) -> Result<bool, StoreError> {
+        let (age, lease) = (sent.elapsed(), reliable_part(self.claim.lease));
+        match tries {
+            ..MOST_STALE_GRANTS => Ok(age < lease / 3),
+            _ if age < lease => Ok(true),
+            _ => {
+                let cause = "it takes longer to answer than the lease lasts";
+                Err(StoreError::new(Fault::Refused, &self.claim.name.dsn, cause))
             }
         }
     }
 
     async fn ask(&self, place: Option<Place>) -> Result<Answered<Answer>, StoreError> {
-        let Self { store, claim, .. } = *self;
+        let Self {
+            store, claim, wait, ..
+        } = *self;
         let had_left_a_trace = self.left_a_trace.replace(true);
+        let budget = Budget::foreground(claim).through_failover(claim, wait.left());
         let send = || store.acquire(claim, place);
-        let outcome = persist(
-            store,
-            claim,
-            Budget::foreground(claim),
-            || claim.doubt(),
-            send,
-        )
-        .await;
+        let outcome = persist(store, claim, budget, || claim.doubt(), send).await;
         let wrote = match &outcome {
-            Ok(Answered { answer, .. }) => {
-                place.is_some() || matches!(answer, Answer::Granted { .. })
-            }
+            Ok(Answered {
+                answer: Answer::Busy(busy),
+                ..
+            }) => place.is_some() || busy.is_split,
+            Ok(_) => true,
             Err(error) => error.fault.may_have_run(),
         };
         self.left_a_trace.set(had_left_a_trace || wrote);
         outcome
     }
 
-    async fn rest(&self, backoff: &mut Backoff) {
-        if !self.store.woken(self.claim).await {
-            sleep(backoff.next_pause()).await;
+    async fn rest(&self, busy: &Busy, polls: &mut u32) -> Wake {
+        let wake = self.store.woken(self.claim, busy).await;
+        if let Wake::Never = wake {
+            *polls += 1;
+            sleep(backoff::pause(*polls - 1, self.claim.lease / 3)).await;
         }
+        wake
     }
 }

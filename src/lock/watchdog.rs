@@ -12,6 +12,7 @@ use parking_lot::{Condvar, Mutex};
 use tokio::sync::Notify;
 use tokio::time::{Instant, sleep, sleep_until};
 
+use super::breaker::Breaker;
 use super::driver;
 use super::hold::Hold;
 use super::retry::{Budget, persist};
@@ -19,7 +20,7 @@ use crate::process;
 use crate::store::{Claim, Pool};
 
 /// Past this many, an outage is left to the leases to clean up after.
-const MOST_RELEASES: usize = 16_384;
+const MOST_ERRANDS: usize = 16_384;
 const IDLE: Duration = Duration::from_secs(86_400);
 
 #[derive(Default)]
@@ -27,6 +28,15 @@ pub struct Watchdog {
     agenda: Mutex<Agenda>,
     changed: Notify,
     releases_done: Condvar,
+}
+
+/// Something that PHP's thread cannot wait for.
+pub enum Errand {
+    /// Keep trying until then, by when the store has forgotten the claim anyway.
+    Release {
+        until: Instant,
+    },
+    Probe(Breaker),
 }
 
 /// A hold's first entry in the agenda.
@@ -37,7 +47,7 @@ pub struct Appointment(Instant, u64);
 struct Agenda {
     checks: BTreeMap<Appointment, Arc<Hold>>,
     serial: u64,
-    releases: Vec<(Arc<Claim>, Instant)>,
+    errands: Vec<(Arc<Claim>, Errand)>,
     unfinished_releases: usize,
     /// The thread sleeps until then even if the hold that set it is gone. So short sections,
     /// whose checks fall later, never have to wake it.
@@ -70,12 +80,11 @@ impl Watchdog {
         self.agenda.lock().checks.remove(&appointment);
     }
 
-    /// Keeps trying to release until `until`, by when the store has forgotten the claim anyway.
-    pub fn release(&self, claim: Arc<Claim>, until: Instant) {
+    pub fn send(&self, claim: Arc<Claim>, errand: Errand) {
         let mut agenda = self.agenda.lock();
-        if agenda.unfinished_releases < MOST_RELEASES {
-            agenda.unfinished_releases += 1;
-            agenda.releases.push((claim, until));
+        if agenda.unfinished_releases < MOST_ERRANDS {
+            agenda.unfinished_releases += usize::from(matches!(errand, Errand::Release { .. }));
+            agenda.errands.push((claim, errand));
             self.changed.notify_one();
         }
     }
@@ -113,8 +122,14 @@ impl Watchdog {
         while let Some(check) = agenda.checks.first_entry().filter(|it| it.key().0 <= now) {
             jobs.push(self.check(pool, check.remove()).boxed_local());
         }
-        for (claim, until) in agenda.releases.drain(..) {
-            jobs.push(self.finish_release(pool, claim, until).boxed_local());
+        for (claim, errand) in agenda.errands.drain(..) {
+            jobs.push(match errand {
+                Errand::Release { until } => self.finish_release(pool, claim, until).boxed_local(),
+                Errand::Probe(breaker) => {
+                    async move { breaker.probe(&*pool.get(&claim.name.dsn), &claim).await }
+                        .boxed_local()
+                }
+            });
         }
         let next_check = agenda.checks.first_key_value().map(|(it, _)| it.0);
         agenda.alarm = agenda.alarm.filter(|alarm| *alarm > now).or(next_check);

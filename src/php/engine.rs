@@ -1,6 +1,6 @@
 //! The parts of the engine that ext-php-rs does not bind, or binds behind a lock.
 
-use std::ffi::{c_char, c_int, c_void};
+use std::ffi::{CString, c_char, c_int, c_void};
 use std::panic::AssertUnwindSafe;
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -48,6 +48,7 @@ unsafe extern "C" {
         value: *const Zval,
     );
 
+    fn php_log_err_with_severity(message: *const c_char, severity: c_int);
     fn zend_is_graceful_exit(exception: *const ZendObject) -> bool;
     fn zend_is_unwind_exit(exception: *const ZendObject) -> bool;
     fn zend_timeout(dummy: c_int) -> !;
@@ -115,6 +116,13 @@ pub fn run_signal_handlers() -> Result<Pause, Fatal> {
     } else {
         Pause::HandlersRan
     })
+}
+
+/// Writes to PHP's error log, without raising an error that a handler could turn into a throw.
+pub fn log(line: &str) {
+    let line = CString::new(format!("distlock: {line}")).unwrap_or_default();
+    // SAFETY: the message is a C string.
+    unsafe { php_log_err_with_severity(line.as_ptr(), libc::LOG_WARNING) };
 }
 
 /// Reads `$_ENV[$name]` or `$_SERVER[$name]`, as the script has left it.

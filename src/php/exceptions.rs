@@ -103,6 +103,7 @@ pub fn throw_for(key: &[u8], error: &LockError, section_result: Option<Zval>) ->
         LockError::Store(_) => STORE.get(),
         LockError::HeldByAnotherFiber | LockError::HeldUnderAnotherDsn => DEADLOCK.get(),
         LockError::NotHeld | LockError::HeldBySection => NOT_HELD.get(),
+        LockError::LeaseTooLong { .. } => UNSUPPORTED.get(),
         LockError::NestedTooDeep(_) => ce::error(),
         LockError::Abandoned => return Exit::Thrown,
     };

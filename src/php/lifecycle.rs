@@ -4,13 +4,16 @@ use std::ffi::{c_int, c_void};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use super::{class, engine, exceptions, ini};
-use crate::lock::{FiberId, Session};
+use crate::lock::{self, FiberId, Session};
 
 const SUCCESS: c_int = 0;
 const FAILURE: c_int = -1;
 
 /// Starts no thread and opens no socket: under FPM this runs in the master, before it forks.
 pub extern "C" fn start_module(_type: c_int, module_number: c_int) -> c_int {
+    if lock::share_breakers().is_err() {
+        return FAILURE;
+    }
     ini::register(module_number);
     // SAFETY: observers may be registered during start-up.
     unsafe { engine::zend_observer_fiber_destroy_register(end_fiber) };

@@ -7,7 +7,6 @@ use std::time::Duration;
 use ext_php_rs::exception::throw;
 use ext_php_rs::types::Zval;
 use ext_php_rs::zend::{ExecuteData, ce};
-use tokio::time::Instant;
 
 use super::arguments::{OptionalFloat, Text, checked, invalid, parse};
 use super::callback::Callback;
@@ -17,7 +16,7 @@ use super::exceptions::{throw_for, value_error};
 use super::ini;
 use super::signature::{Exit, Outcome};
 use crate::lock::{self, Hold, LockError, Pause, Purpose, Session, Terms};
-use crate::store::Name;
+use crate::store::{self, Name};
 
 type Held = (&'static Session, Arc<Hold>);
 
@@ -44,7 +43,7 @@ pub fn construct(frame: &mut ExecuteData) -> Outcome<Terms> {
             None => setting().map_err(|message| value_error(&message)),
         };
     let key = lock::key(key.get().unwrap_or_default()).map_err(|rule| invalid(1, rule))?;
-    Ok(Terms {
+    let terms = Terms {
         lease: or_setting(2, ttl.get(), lock::lease, ini::lease)?,
         wait: or_setting(3, wait.get(), lock::wait, ini::wait)?,
         renew,
@@ -56,7 +55,9 @@ pub fn construct(frame: &mut ExecuteData) -> Outcome<Terms> {
             key,
             dsn: ini::dsn(dsn.get()).map_err(|message| value_error(&message))?,
         },
-    })
+    };
+    or_throw(&terms, terms.check())?;
+    Ok(terms)
 }
 
 pub fn synchronized(frame: &mut ExecuteData, result: &mut Zval) -> Outcome {
@@ -137,7 +138,9 @@ pub fn hold_count(frame: &mut ExecuteData, result: &mut Zval) -> Outcome {
 
 pub fn remaining(frame: &mut ExecuteData, result: &mut Zval) -> Outcome {
     parse!(frame, c"");
-    result.set_double(standing(&*terms(frame)?).map_or(0.0, |it| it.remaining.as_secs_f64()));
+    result.set_double(
+        standing(&*terms(frame)?).map_or(0.0, |it| it.session.remaining(&it.hold).as_secs_f64()),
+    );
     Ok(())
 }
 
@@ -148,7 +151,8 @@ pub fn fence(frame: &mut ExecuteData, result: &mut Zval) -> Outcome {
     if key.get().is_some_and(|key| *key != *terms.name.key) {
         return Err(invalid(1, "must be this lock's key"));
     }
-    result.set_long(or_throw(&terms, standing(&terms))?.hold.fence.cast_signed());
+    let fence = standing(&terms).and_then(|it| it.session.fence(&it.hold));
+    result.set_long(or_throw(&terms, fence)?.cast_signed());
     Ok(())
 }
 
@@ -193,6 +197,9 @@ fn take(terms: &Terms, wait: Duration, purpose: Purpose) -> Result<Result<Held, 
             Pause::Stop
         })
     });
+    store::take_notices()
+        .iter()
+        .for_each(|notice| engine::log(notice));
     fatal.map_or(Ok(outcome), Err)
 }
 
@@ -222,7 +229,6 @@ struct Standing {
     session: &'static Session,
     hold: Arc<Hold>,
     depth: u64,
-    remaining: Duration,
 }
 
 fn standing(terms: &Terms) -> Result<Standing, LockError> {
@@ -230,11 +236,10 @@ fn standing(terms: &Terms) -> Result<Standing, LockError> {
     let (hold, depth) = session
         .hold(current_fiber(), &terms.name)
         .ok_or(LockError::NotHeld)?;
-    let remaining = hold.valid_until().map_err(LockError::Lost)? - Instant::now();
+    hold.valid_until().map_err(LockError::Lost)?;
     Ok(Standing {
         session,
         hold,
         depth,
-        remaining,
     })
 }

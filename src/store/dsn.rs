@@ -1,15 +1,17 @@
 //! Chooses and configures a store from its DSN.
 
 use std::fmt;
-use std::hash::{Hash, Hasher};
+use std::hash::{BuildHasher, Hash, Hasher};
 use std::rc::Rc;
 use std::time::Duration;
 
-use super::url::Url;
+use super::url::{Options, Url};
 use super::{Store, redis};
 use crate::text;
 
 const LONGEST: usize = 16 * 1024;
+/// Values of LOCK_DSN that would pass for host names.
+const SYMFONY_STORES: [&str; 4] = ["flock", "semaphore", "in-memory", "null"];
 
 /// What a DSN's own options override.
 #[derive(Clone, Copy, PartialEq)]
@@ -23,11 +25,22 @@ pub trait Config: fmt::Display + Send + Sync {
     fn open(&self) -> Rc<dyn Store>;
     fn prefix(&self) -> &str;
     fn timeout(&self) -> Duration;
+
+    /// Whether another server takes over from one that fails, which is worth waiting for.
+    fn fails_over(&self) -> bool {
+        false
+    }
+
+    /// The DSN's `max_ttl`, where the store's safety depends on one.
+    fn longest_lease(&self) -> Option<Duration> {
+        None
+    }
 }
 
 pub struct Dsn {
     config: Box<dyn Config>,
     shown: String,
+    fingerprint: u64,
     source: (String, String, Duration),
 }
 
@@ -40,6 +53,11 @@ impl Dsn {
         let config = configure(text::unquote(source), defaults)?;
         Ok(Self {
             shown: config.to_string(),
+            fingerprint: foldhash::quality::FixedState::default().hash_one((
+                source,
+                defaults.prefix,
+                defaults.timeout,
+            )),
             source: (source.into(), defaults.prefix.into(), defaults.timeout),
             config,
         })
@@ -58,21 +76,47 @@ impl Dsn {
         self.config.open()
     }
 
-    pub fn timeout(&self) -> Duration {
-        self.config.timeout()
+    pub fn config(&self) -> &dyn Config {
+        &*self.config
+    }
+
+    /// The same in every process that has the same settings.
+    pub fn fingerprint(&self) -> u64 {
+        self.fingerprint
     }
 }
 
 fn configure(source: &str, defaults: Defaults<'_>) -> Result<Box<dyn Config>, String> {
-    Url::read(source, |url| -> Result<Box<dyn Config>, String> {
-        if redis::SCHEMES.contains(&url.scheme.as_str()) {
-            return Ok(Box::new(redis::Config::new(url, defaults)?));
-        }
-        Err(format!(
-            "the scheme {} is not supported; use redis://host:port",
-            text::quoted(&url.scheme)
-        ))
+    let unsupported = |name: &str| {
+        format!(
+            "{} is not supported; the stores are redis://, rediss://, redis+sentinel://, \
+            redis+cluster:// and redlock://",
+            text::quoted(name)
+        )
+    };
+    if SYMFONY_STORES.contains(&source) {
+        return Err(unsupported(source));
+    }
+    Url::read(source, |url| match url.scheme.as_str() {
+        scheme if redis::is_scheme(scheme) => redis::configure(url, defaults),
+        scheme if source.contains("://") => Err(unsupported(scheme)),
+        // Without the slashes, the word may be a user or a password.
+        _ => Err("its form is not supported; write it as scheme://user:password@host".into()),
     })
+}
+
+/// Other clients write 0 for "no limit of my own".
+pub(super) fn timeout_option(
+    options: &mut Options,
+    defaults: Defaults<'_>,
+) -> Result<Duration, String> {
+    let read = |value: &str| match text::seconds(value) {
+        Some(0.0) => Ok(defaults.timeout),
+        _ => timeout(value),
+    };
+    Ok(options
+        .parse(&["timeout"], read)?
+        .unwrap_or(defaults.timeout))
 }
 
 /// Reads a limit on how long a store may take to answer.

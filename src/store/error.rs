@@ -2,19 +2,21 @@ use std::fmt;
 
 pub type StoreResult<T> = Result<T, StoreError>;
 
-/// What a failure says about the request, and so about sending it again.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// What a failure says about the request. The later in this list, the likelier a retry helps.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Fault {
-    /// No connection could be made; the request was not sent.
-    Unreachable,
     /// The server turned the login down; the request was not sent.
     Denied,
-    /// No usable answer came; the request may have run, or may yet.
-    Broken,
-    /// The server cannot serve for the moment.
-    Unavailable,
     /// The server answered with an error that a second try would get too.
     Refused,
+    /// No connection could be made; the request was not sent.
+    Unreachable,
+    /// No usable answer came; the request may have run, or may yet.
+    Broken,
+    /// The server cannot serve anyone for the moment.
+    Unavailable,
+    /// The server is up, but the key is moving or its replicas lag.
+    Unsettled,
 }
 
 impl Fault {
@@ -35,6 +37,24 @@ impl StoreError {
             fault,
             message: format!("{server}: {cause}"),
         }
+    }
+
+    /// The most hopeful fault decides, since one server more may be all that is missing.
+    pub fn of_several(subject: impl fmt::Display, failures: &[Self]) -> Self {
+        let fault = failures.iter().map(|failure| failure.fault).max();
+        let causes: Vec<_> = failures
+            .iter()
+            .map(|failure| failure.message.as_str())
+            .collect();
+        Self::new(fault.unwrap_or(Fault::Broken), subject, causes.join("; "))
+    }
+
+    /// Adds what the server cannot know to a refusal.
+    pub fn explained(mut self, explanation: &str) -> Self {
+        if self.fault == Fault::Refused {
+            self.message = format!("{} ({explanation})", self.message);
+        }
+        self
     }
 }
 

@@ -3,10 +3,15 @@
 mod dsn;
 mod error;
 mod net;
+mod notice;
 mod pool;
+mod quorum;
+mod race;
 mod redis;
+mod tls;
 mod url;
 
+use std::rc::Rc;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
@@ -15,6 +20,7 @@ use async_trait::async_trait;
 
 pub use dsn::{Defaults, Dsn, timeout};
 pub use error::{Fault, StoreError, StoreResult};
+pub use notice::take_notices;
 pub use pool::{Pool, Recent};
 
 /// One thread's client of a store.
@@ -32,11 +38,16 @@ pub trait Store {
     /// A copy sent within the claim's lease gives the same answer.
     async fn release(&self, claim: &Claim) -> StoreResult<bool>;
 
-    /// Resolves to true when asking again is worthwhile, or at once to false if it cannot tell.
-    async fn woken(&self, claim: &Claim) -> bool;
+    /// Waits for news about a claim whose last answer was `busy`.
+    async fn woken(&self, claim: &Claim, busy: &Busy) -> Wake;
 
     /// Stops using connections that have owed a reply for this long.
     fn reconnect(&self, silent_for: Duration);
+
+    /// Differs between keys whose servers can be down independently.
+    fn shard(&self, _claim: &Claim) -> u64 {
+        0
+    }
 }
 
 /// A key on a store. Two spellings of one DSN give equal names.
@@ -49,20 +60,17 @@ pub struct Name {
 /// One bid for a key, from the first request to the release.
 pub struct Claim {
     pub name: Name,
-    /// The owner and a serial number, so that no request about one claim can affect another.
+    /// "OWNER:SERIAL PID HOST". With the serial, no request about one claim can affect another.
     pub token: String,
-    /// The pid and the host, for people to read.
-    pub process: Arc<str>,
     pub lease: Duration,
     in_doubt: AtomicBool,
 }
 
 impl Claim {
-    pub fn new(name: Name, token: String, process: Arc<str>, lease: Duration) -> Self {
+    pub fn new(name: Name, token: String, lease: Duration) -> Self {
         Self {
             name,
             token,
-            process,
             lease,
             in_doubt: AtomicBool::new(false),
         }
@@ -88,19 +96,51 @@ pub struct Place {
 }
 
 pub enum Answer {
-    Granted { fence: u64 },
+    Granted {
+        fence: Fence,
+        /// Identifies the server, so that a quorum does not count one twice.
+        server: Option<Rc<str>>,
+    },
     Busy(Busy),
 }
 
-pub struct Busy {
-    pub holder: Option<Holder>,
-    pub expires_in: Option<Duration>,
-    pub ticket: u64,
+#[derive(Clone, Copy)]
+pub struct Fence {
+    pub number: u64,
+    /// Later grants are sure to be higher only after a `Renewal` has stored this number.
+    pub needs_write_back: bool,
 }
 
-pub struct Holder {
-    pub token: String,
-    pub process: String,
+impl From<u64> for Fence {
+    fn from(number: u64) -> Self {
+        Self {
+            number,
+            needs_write_back: false,
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct Busy {
+    /// The holder's token.
+    pub holder: Option<String>,
+    pub expires_in: Option<Duration>,
+    pub ticket: u64,
+    /// Ties a hand-off to the request that this answers.
+    pub stamp: u64,
+    /// The claim may have part of a quorum, and must be withdrawn so that another can win.
+    pub is_split: bool,
+}
+
+pub enum Wake {
+    /// The key is this claim's, for `lease` from when it last asked, unless it is renewed.
+    HandedOver {
+        fence: u64,
+        lease: Duration,
+    },
+    AskAgain,
+    /// The store cannot wake this client, which has to poll.
+    Never,
 }
 
 #[derive(Clone, Copy)]
@@ -110,4 +150,16 @@ pub struct Renewal {
     pub lease: Duration,
     /// The new re-entry count: a value and not a step, so that a copy does not count twice.
     pub depth: Option<u64>,
+    /// Later grants must have a higher fence than this.
+    pub fence: Option<u64>,
+}
+
+impl Renewal {
+    pub fn lasting(lease: Duration) -> Self {
+        Self {
+            lease,
+            depth: None,
+            fence: None,
+        }
+    }
 }

@@ -3,16 +3,17 @@
 use std::net::{IpAddr, SocketAddr, ToSocketAddrs};
 use std::os::fd::AsRawFd;
 use std::path::PathBuf;
+use std::pin::Pin;
+use std::task::{Context, Poll};
 use std::time::Duration;
 use std::{fmt, io};
 
-use futures_util::StreamExt;
-use futures_util::stream::FuturesUnordered;
 use socket2::{SockRef, TcpKeepalive};
-use tokio::io::{AsyncRead, AsyncWrite};
+use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 use tokio::net::{TcpStream, UnixStream};
 use tokio::sync::oneshot;
 
+use super::race::first_success;
 use crate::process::{self, CloseOnFork};
 
 /// Keeps NAT entries alive, and ends a connection whose peer has vanished.
@@ -26,39 +27,85 @@ pub enum Address {
     Unix(PathBuf),
 }
 
-pub trait Stream: AsyncRead + AsyncWrite + Unpin {}
+pub trait Stream: AsyncRead + AsyncWrite + Send + Unpin {}
 
-impl<T: AsyncRead + AsyncWrite + Unpin> Stream for T {}
+impl<T: AsyncRead + AsyncWrite + Send + Unpin> Stream for T {}
 
-pub struct Socket {
-    _close_on_fork: CloseOnFork,
-    pub stream: Box<dyn Stream>,
-}
+pub type Socket = Box<dyn Stream>;
 
 impl Address {
+    pub fn host(&self) -> &str {
+        match self {
+            Self::Tcp { host, .. } => host,
+            Self::Unix(_) => "localhost",
+        }
+    }
+
     /// Looks the name up each time, so that it follows its service.
     pub async fn connect(&self) -> io::Result<Socket> {
         match self {
-            Self::Unix(path) => UnixStream::connect(path).await.map(Socket::new),
+            Self::Unix(path) => UnixStream::connect(path).await.map(guard),
             Self::Tcp { host, port } => {
-                let stream = first_to_connect(resolve(host, *port).await?).await?;
+                let attempts = resolve(host, *port)
+                    .await?
+                    .into_iter()
+                    .map(TcpStream::connect);
+                let stream = first_success(attempts, STAGGER)
+                    .await
+                    .map_err(|mut failures| {
+                        failures
+                            .pop()
+                            .unwrap_or_else(|| io::Error::other("the name has no address"))
+                    })?;
                 stream.set_nodelay(true)?;
                 let keepalive = TcpKeepalive::new().with_time(KEEPALIVE);
                 let socket = SockRef::from(&stream);
                 socket.set_tcp_keepalive(&keepalive.with_interval(KEEPALIVE / 3))?;
                 socket.set_tcp_user_timeout(Some(KEEPALIVE * 2))?;
-                Ok(Socket::new(stream))
+                Ok(guard(stream))
             }
         }
     }
 }
 
-impl Socket {
-    fn new(stream: impl Stream + AsRawFd + 'static) -> Self {
-        Self {
-            _close_on_fork: CloseOnFork::new(stream.as_raw_fd()),
-            stream: Box::new(stream),
-        }
+/// The fields are dropped in this order.
+struct Guarded<S> {
+    _close_on_fork: CloseOnFork,
+    stream: S,
+}
+
+fn guard(stream: impl Stream + AsRawFd + 'static) -> Socket {
+    Box::new(Guarded {
+        _close_on_fork: CloseOnFork::new(stream.as_raw_fd()),
+        stream,
+    })
+}
+
+impl<S: Stream> AsyncRead for Guarded<S> {
+    fn poll_read(
+        mut self: Pin<&mut Self>,
+        context: &mut Context<'_>,
+        buffer: &mut ReadBuf<'_>,
+    ) -> Poll<io::Result<()>> {
+        Pin::new(&mut self.stream).poll_read(context, buffer)
+    }
+}
+
+impl<S: Stream> AsyncWrite for Guarded<S> {
+    fn poll_write(
+        mut self: Pin<&mut Self>,
+        context: &mut Context<'_>,
+        bytes: &[u8],
+    ) -> Poll<io::Result<usize>> {
+        Pin::new(&mut self.stream).poll_write(context, bytes)
+    }
+
+    fn poll_flush(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<io::Result<()>> {
+        Pin::new(&mut self.stream).poll_flush(context)
+    }
+
+    fn poll_shutdown(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<io::Result<()>> {
+        Pin::new(&mut self.stream).poll_shutdown(context)
     }
 }
 
@@ -73,21 +120,6 @@ async fn resolve(host: &str, port: u16) -> io::Result<Vec<SocketAddr>> {
         let _ = sender.send(name.to_socket_addrs().map(Vec::from_iter));
     })?;
     receiver.await.map_err(io::Error::other)?
-}
-
-async fn first_to_connect(addresses: Vec<SocketAddr>) -> io::Result<TcpStream> {
-    let mut untried = addresses.into_iter();
-    let mut attempts = FuturesUnordered::new();
-    let mut failure = io::Error::other("the name has no address");
-    loop {
-        attempts.extend(untried.next().map(TcpStream::connect));
-        match tokio::time::timeout(STAGGER, attempts.next()).await {
-            Ok(Some(Ok(stream))) => return Ok(stream),
-            Ok(Some(Err(error))) => failure = error,
-            Ok(None) => return Err(failure),
-            Err(_slow) => {}
-        }
-    }
 }
 
 impl fmt::Display for Address {

@@ -26,6 +26,13 @@ impl<'a> Url<'a> {
         if source.contains(char::is_control) {
             return Err("it contains a line break or another control character".into());
         }
+        if source
+            .split(',')
+            .skip(1)
+            .any(|part| part.trim_start().starts_with("tcp://"))
+        {
+            return Err("it lists several hosts to shard over, which a lock cannot do".into());
+        }
         let (scheme, rest) = split_scheme(source);
         let reading = |at: Option<usize>| {
             let (login, location) = at.map_or(("", rest), |at| (&rest[..at], &rest[at + 1..]));
@@ -33,6 +40,9 @@ impl<'a> Url<'a> {
         };
         let authority = rest.split(['/', '?', '#']).next().unwrap_or(rest);
         let (standard, last) = (authority.rfind('@'), rest.rfind('@'));
+        if rest.starts_with("seed[]=") {
+            return reading(None);
+        }
         let Some(at) = last.filter(|_| last != standard) else {
             return reading(standard);
         };
@@ -49,7 +59,11 @@ impl<'a> Url<'a> {
         if location.contains('#') {
             return Err("it contains \"#\"; write it as %23".into());
         }
-        let (location, query) = location.split_once('?').unwrap_or((location, ""));
+        let (location, query) = match location.split_once('?') {
+            // phpredis writes a Cluster as a bare query.
+            None if location.starts_with("seed[]=") => ("", location),
+            split => split.unwrap_or((location, "")),
+        };
         let (hosts, path) = location.split_at(location.find('/').unwrap_or(location.len()));
         let (user, password) = match login.split_once(':') {
             Some((user, password)) => (user, Some(percent_decode_str(password).collect())),
@@ -122,12 +136,51 @@ pub fn address(source: &str, default_port: u16) -> Result<Address, String> {
     }
 }
 
+pub fn boolean(value: &str) -> Result<bool, &'static str> {
+    match value.to_ascii_lowercase().as_str() {
+        "1" | "true" | "on" | "yes" => Ok(true),
+        "0" | "false" | "off" | "no" => Ok(false),
+        _ => Err("must be true or false"),
+    }
+}
+
+pub fn number(value: &str) -> Result<u32, &'static str> {
+    value
+        .trim()
+        .parse()
+        .map_err(|_| "must be a whole number, 0 or more")
+}
+
 /// A DSN's query. Each option is taken out as it is understood, and what remains is refused.
 pub struct Options(Vec<(String, String)>);
 
 impl Options {
     pub fn take_all(&mut self, wanted: impl Fn(&str) -> bool) -> Vec<(String, String)> {
         self.0.extract_if(.., |(name, _)| wanted(name)).collect()
+    }
+
+    /// Takes each `group[name]`, as options of their own.
+    pub fn take_group(&mut self, groups: &[&str]) -> Self {
+        let inner = |name: &str| {
+            let (group, rest) = name.split_once('[')?;
+            rest.strip_suffix(']')
+                .filter(|_| groups.contains(&group))
+                .map(String::from)
+        };
+        let taken = self.take_all(|name| inner(name).is_some()).into_iter();
+        Self(
+            taken
+                .filter_map(|(name, value)| Some((inner(&name)?, value)))
+                .collect(),
+        )
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn into_names(self) -> impl Iterator<Item = String> {
+        self.0.into_iter().map(|(name, _)| name)
     }
 
     /// Takes an option that has several spellings. They must not disagree.

@@ -1,65 +1,83 @@
-//! What a Redis DSN says.
+//! The settings of a Redis store, and the client that they make.
 
+use std::cell::Cell;
 use std::fmt;
 use std::rc::Rc;
 use std::time::Duration;
 
+use super::Redis;
+use super::client::{Client, Topology};
+use super::directory::{Authority, Directory};
 use super::link::{Login, Server};
 use super::node::Node;
-use super::{Redis, keys};
 use crate::store::net::Address;
-use crate::store::url::Url;
-use crate::store::{Defaults, Store, dsn};
+use crate::store::tls::{Tls, TlsOptions};
+use crate::store::{Store, dsn};
+use crate::text;
 
-pub const SCHEMES: [&str; 1] = ["redis"];
-
-pub struct Config {
-    server: Server,
-    prefix: String,
+#[derive(Clone, Debug, PartialEq)]
+pub enum Kind {
+    Single,
+    Sentinel { name: String, login: Login },
+    Cluster,
 }
 
-impl Config {
-    pub fn new(mut url: Url<'_>, defaults: Defaults<'_>) -> Result<Self, String> {
-        let prefix = url.options.take(&["prefix"])?;
-        let prefix = prefix.unwrap_or_else(|| defaults.prefix.into());
-        keys::check_prefix(&prefix)?;
-        let timeout = url.options.parse(&["timeout"], dsn::timeout)?;
-        let (address, database) = match url.hosts(6379)?.as_slice() {
-            [] if url.path.len() > 1 => (Address::Unix(url.path.into()), 0),
-            [address] => match url.path.trim_matches('/') {
-                "" => (address.clone(), 0),
-                path => (
-                    address.clone(),
-                    path.parse().map_err(|_| "its database is not a number")?,
-                ),
-            },
-            _ => return Err("it must name one host".into()),
-        };
-        url.options.refuse_rest()?;
-        let login = match (url.user, url.password) {
-            (Some(password), None) => Login {
-                user: None,
-                password: Some(password.into()),
-            },
-            (user, password) => Login { user, password },
-        };
-        let timeout = timeout.unwrap_or(defaults.timeout);
-        Ok(Self {
-            server: Server {
-                address,
-                login,
-                database,
-                timeout,
-            },
-            prefix,
-        })
-    }
+#[derive(Clone, Debug, PartialEq)]
+pub struct Config {
+    pub kind: Kind,
+    /// Sorted, and never empty.
+    pub addresses: Vec<Address>,
+    pub login: Login,
+    pub database: u32,
+    pub tls: Option<TlsOptions>,
+    pub replicas: Option<u32>,
+    /// Set for a member of a quorum.
+    pub max_ttl: Option<Duration>,
+    pub prefix: String,
+    pub timeout: Duration,
 }
 
 impl dsn::Config for Config {
     fn open(&self) -> Rc<dyn Store> {
-        let node = Node::new(self.server.clone());
-        Rc::new(Redis::new(node, self.prefix.clone(), self.server.timeout))
+        let server = Server {
+            address: self.addresses[0].clone(),
+            login: self.login.clone(),
+            database: self.database,
+            tls: self.tls.clone().map(|options| Rc::new(Tls::new(options))),
+            timeout: self.timeout,
+        };
+        let managed =
+            |authority| Topology::Managed(Directory::new(authority, server.clone()).into());
+        let topology = match &self.kind {
+            Kind::Single => Topology::Single(Node::new(server.clone())),
+            Kind::Cluster => managed(Authority::Cluster {
+                seeds: self.addresses.clone(),
+            }),
+            Kind::Sentinel { name, login } => {
+                let sentinel = |address: &Address| {
+                    let (address, login) = (address.clone(), login.clone());
+                    Node::new(Server {
+                        address,
+                        login,
+                        database: 0,
+                        ..server.clone()
+                    })
+                };
+                let sentinels = self.addresses.iter().map(sentinel).collect();
+                managed(Authority::Sentinel {
+                    name: name.as_str().into(),
+                    sentinels,
+                })
+            }
+        };
+        let client = Client {
+            topology,
+            replicas: self.replicas,
+            max_ttl: self.max_ttl,
+            timeout: self.timeout,
+            has_reported_no_wait: Cell::new(false),
+        };
+        Rc::new(Redis::new(client, self.prefix.clone()))
     }
 
     fn prefix(&self) -> &str {
@@ -67,16 +85,34 @@ impl dsn::Config for Config {
     }
 
     fn timeout(&self) -> Duration {
-        self.server.timeout
+        self.timeout
+    }
+
+    fn fails_over(&self) -> bool {
+        self.kind != Kind::Single
+    }
+
+    fn longest_lease(&self) -> Option<Duration> {
+        self.max_ttl
     }
 }
 
 impl fmt::Display for Config {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(
-            formatter,
-            "redis://{}/{}",
-            self.server.address, self.server.database
-        )
+        let hosts: Vec<_> = self.addresses.iter().map(ToString::to_string).collect();
+        let (hosts, database) = (hosts.join(","), self.database);
+        let scheme = if self.tls.is_some() {
+            "rediss"
+        } else {
+            "redis"
+        };
+        match &self.kind {
+            Kind::Single => write!(formatter, "{scheme}://{hosts}/{database}"),
+            Kind::Cluster => write!(formatter, "{scheme}+cluster://{hosts}"),
+            Kind::Sentinel { name, .. } => {
+                let name = text::printable(name.as_bytes());
+                write!(formatter, "{scheme}+sentinel://{hosts}/{name}/{database}")
+            }
+        }
     }
 }

@@ -12,10 +12,15 @@ use redis::{Cmd, Value};
 use tokio::time::Instant;
 
 use super::link::{Link, Server};
+use super::reply;
+use super::script::Script;
 use crate::store::StoreResult;
 
 /// A server that owes this many unwanted replies is not coming back on this connection.
 const MOST_ABANDONED: u64 = 4096;
+
+/// More than any one request and the questions that ride along with it.
+const BATCH_FROM: usize = 4;
 
 pub struct Connection(RefCell<State>);
 
@@ -25,6 +30,8 @@ struct State {
     answered: u64,
     silent_since: Instant,
     wanted: BTreeMap<u64, Slot>,
+    /// Where NOSCRIPT may go unread: the scripts that were sent whole since it last did.
+    scripts_sent: Option<Vec<*const Script>>,
 }
 
 enum Slot {
@@ -40,6 +47,7 @@ impl Connection {
             answered: 0,
             silent_since: Instant::now(),
             wanted: BTreeMap::new(),
+            scripts_sent: None,
         })))
     }
 
@@ -52,6 +60,21 @@ impl Connection {
     pub fn has_been_silent_for(&self, limit: Duration) -> bool {
         let state = self.0.borrow();
         state.sent > state.answered && state.silent_since.elapsed() >= limit
+    }
+
+    /// From now on, each script's next call should carry its source.
+    pub fn doubt_scripts(&self) {
+        self.0.borrow_mut().scripts_sent = Some(Vec::new());
+    }
+
+    /// Whether this call of `script` should carry its source.
+    pub fn take_doubt(&self, script: &Script) -> bool {
+        let mut state = self.0.borrow_mut();
+        let sent = state
+            .scripts_sent
+            .as_mut()
+            .filter(|sent| !sent.contains(&std::ptr::from_ref(script)));
+        sent.map(|sent| sent.push(script)).is_some()
     }
 
     /// Commands run in the order of these calls, whether or not their replies are awaited.
@@ -67,13 +90,20 @@ impl Connection {
         Reply {
             connection: Rc::clone(self),
             number,
-            may_batch: state.wanted.len() > 2,
+            may_batch: state.wanted.len() > BATCH_FROM,
         }
     }
 }
 
 impl State {
     fn deliver(&mut self, value: Value) {
+        if let Some(sent) = self
+            .scripts_sent
+            .as_mut()
+            .filter(|_| reply::has_code(&value, "NOSCRIPT"))
+        {
+            sent.clear();
+        }
         if let Some(slot) = self.wanted.get_mut(&self.answered) {
             slot.wake();
             *slot = Slot::Answered(value);
@@ -86,11 +116,14 @@ impl State {
 }
 
 impl Slot {
-    fn wake(&mut self) {
-        if let Self::Waiting(waker) = self
-            && let Some(waker) = waker.take()
-        {
-            waker.wake();
+    /// False if nobody is waiting to be woken.
+    fn wake(&self) -> bool {
+        match self {
+            Self::Waiting(Some(waker)) => {
+                waker.wake_by_ref();
+                true
+            }
+            _ => false,
         }
     }
 }
@@ -132,8 +165,9 @@ impl Drop for Reply {
         let state = &mut *self.connection.0.borrow_mut();
         state.wanted.remove(&self.number);
         // The socket wakes only whoever polled it last, so the next caller has to take over.
-        if let Some((_, next)) = state.wanted.range_mut(state.answered..).next() {
-            next.wake();
-        }
+        let _ = state
+            .wanted
+            .range(state.answered..)
+            .any(|(_, next)| next.wake());
     }
 }

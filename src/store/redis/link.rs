@@ -2,8 +2,11 @@
 //!
 //! It is polled and not awaited, so that no progress is lost when a caller stops waiting.
 
+use std::collections::VecDeque;
 use std::io::{self, Read};
+use std::mem::MaybeUninit;
 use std::pin::Pin;
+use std::rc::Rc;
 use std::task::{Context, Poll, ready};
 use std::time::Duration;
 
@@ -14,6 +17,7 @@ use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 
 use super::reply;
 use crate::store::net::{Address, Socket};
+use crate::store::tls::Tls;
 use crate::store::{Fault, StoreError, StoreResult};
 
 /// Far more than any reply that is asked for, so that a server cannot exhaust memory.
@@ -25,6 +29,7 @@ pub struct Server {
     pub address: Address,
     pub login: Login,
     pub database: u32,
+    pub tls: Option<Rc<Tls>>,
     pub timeout: Duration,
 }
 
@@ -89,10 +94,28 @@ impl Server {
     }
 
     async fn open_and_log_in(&self) -> StoreResult<Wire> {
-        let socket = self.address.connect().await;
+        let mut socket = self
+            .address
+            .connect()
+            .await
+            .map_err(|cause| self.unreachable(cause))?;
+        if let Some(tls) = &self.tls {
+            socket =
+                tls.secure(socket, &self.address)
+                    .await
+                    .map_err(|cause| match cause.kind() {
+                        // A certificate or a file that is wrong stays wrong.
+                        io::ErrorKind::InvalidData | io::ErrorKind::Other => {
+                            StoreError::new(Fault::Denied, &self.address, format!("TLS: {cause}"))
+                        }
+                        _ => self.unreachable(format!("TLS: {cause}")),
+                    })?;
+        }
         let mut wire = Wire {
-            socket: socket.map_err(|cause| self.unreachable(cause))?,
+            socket,
             parser: Parser::new(),
+            received: VecDeque::new(),
+            is_starved: true,
             unparsed: 0,
         };
         // Nothing else is sent until these succeed: it would run as another user, or in another
@@ -122,6 +145,9 @@ impl Server {
 struct Wire {
     socket: Socket,
     parser: Parser,
+    received: VecDeque<u8>,
+    /// Whether the parser has asked for more than it was given.
+    is_starved: bool,
     unparsed: usize,
 }
 
@@ -135,21 +161,37 @@ impl Wire {
         if let Poll::Ready(Err(error)) = self.poll_write(context, unsent) {
             return Poll::Ready(Err(error));
         }
-        let mut reader = Reader {
-            socket: &mut self.socket,
-            context,
-            unparsed: &mut self.unparsed,
-            stop: None,
-        };
-        match (self.parser.parse_value(&mut reader), reader.stop) {
-            (Ok(value), _) => {
-                self.unparsed = 0;
-                Poll::Ready(Ok(value))
+        loop {
+            if self.is_starved {
+                ready!(self.poll_read(context))?;
             }
-            (Err(_), Some(stop)) => stop.map(Err),
-            // The parser's own error quotes the bytes, and an echo server's hold the password.
-            (Err(_), None) => Poll::Ready(Err(io::Error::other("the reply is not Redis protocol"))),
+            self.is_starved = false;
+            let reader = (&mut self.received).chain(Starve(&mut self.is_starved));
+            match self.parser.parse_value(reader) {
+                Ok(value) => {
+                    self.unparsed = 0;
+                    return Poll::Ready(Ok(value));
+                }
+                Err(_) if self.is_starved => {}
+                // The parser's own error quotes the bytes, and an echo server's hold the password.
+                Err(_) => {
+                    return Poll::Ready(Err(io::Error::other("the reply is not Redis protocol")));
+                }
+            }
         }
+    }
+
+    fn poll_read(&mut self, context: &mut Context<'_>) -> Poll<io::Result<()>> {
+        let mut buffer = [MaybeUninit::uninit(); 4096];
+        let mut buffer = ReadBuf::uninit(&mut buffer);
+        ready!(Pin::new(&mut self.socket).poll_read(context, &mut buffer))?;
+        self.received.extend(buffer.filled());
+        self.unparsed += buffer.filled().len();
+        Poll::Ready(match buffer.filled() {
+            [] => Err(io::Error::other("the server closed the connection")),
+            _ if self.unparsed > LONGEST_REPLY => Err(io::Error::other("the reply is too long")),
+            _ => Ok(()),
+        })
     }
 
     fn poll_write(
@@ -157,7 +199,7 @@ impl Wire {
         context: &mut Context<'_>,
         unsent: &mut Vec<u8>,
     ) -> Poll<io::Result<()>> {
-        let mut stream = Pin::new(&mut self.socket.stream);
+        let mut stream = Pin::new(&mut self.socket);
         while !unsent.is_empty() {
             match ready!(stream.as_mut().poll_write(context, unsent))? {
                 0 => return Poll::Ready(Err(io::ErrorKind::WriteZero.into())),
@@ -168,29 +210,12 @@ impl Wire {
     }
 }
 
-/// Feeds the blocking parser, which resumes where it was after a `WouldBlock`.
-struct Reader<'a, 'b> {
-    socket: &'a mut Socket,
-    context: &'a mut Context<'b>,
-    unparsed: &'a mut usize,
-    stop: Option<Poll<io::Error>>,
-}
+/// Stops the blocking parser, which resumes where it was after a `WouldBlock`.
+struct Starve<'a>(&'a mut bool);
 
-impl Read for Reader<'_, '_> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let mut buffer = ReadBuf::new(buffer);
-        let read = Pin::new(&mut self.socket.stream).poll_read(self.context, &mut buffer);
-        let length = buffer.filled().len();
-        *self.unparsed += length;
-        self.stop = Some(match read {
-            Poll::Pending => Poll::Pending,
-            Poll::Ready(Err(error)) => Poll::Ready(error),
-            _ if length == 0 => Poll::Ready(io::Error::other("the server closed the connection")),
-            _ if *self.unparsed > LONGEST_REPLY => {
-                Poll::Ready(io::Error::other("the reply is too long"))
-            }
-            _ => return Ok(length),
-        });
+impl Read for Starve<'_> {
+    fn read(&mut self, _: &mut [u8]) -> io::Result<usize> {
+        *self.0 = true;
         Err(io::ErrorKind::WouldBlock.into())
     }
 }

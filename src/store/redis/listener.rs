@@ -16,12 +16,19 @@ const RETRY_DENIED: Duration = Duration::from_secs(60);
 /// Waits nest only through signal handlers, so few wake-ups are ever for another claim.
 const MOST_UNCLAIMED: usize = 8;
 
+/// A hand-off; or, with both at zero, only a reason to ask again.
+#[derive(Default)]
+pub struct News {
+    pub fence: u64,
+    pub stamp: u64,
+}
+
 pub struct Listener {
     channel: String,
     link: Option<Link>,
     subscribed: bool,
     retry_at: Instant,
-    unclaimed: VecDeque<Vec<u8>>,
+    unclaimed: VecDeque<(String, News)>,
 }
 
 impl Listener {
@@ -54,26 +61,27 @@ impl Listener {
         self.subscribed = false;
     }
 
-    /// True also when the subscription begins or ends, since the queue must learn of that.
-    pub fn poll_woken(&mut self, context: &mut Context<'_>, token: &str) -> Poll<bool> {
+    /// None without a subscription. Its start and end are news too: the queue must learn of them.
+    pub fn poll_woken(&mut self, context: &mut Context<'_>, token: &str) -> Poll<Option<News>> {
         loop {
-            if let Some(index) = self.unclaimed.iter().position(|it| it == token.as_bytes()) {
-                self.unclaimed.remove(index);
-                return Poll::Ready(true);
+            if let Some(index) = self.unclaimed.iter().position(|it| it.0 == token) {
+                return Poll::Ready(self.unclaimed.remove(index).map(|it| it.1));
             }
             let Some(link) = &mut self.link else {
-                return Poll::Ready(false);
+                return Poll::Ready(None);
             };
             match ready!(link.poll_value(context)) {
                 Ok(Value::Int(_)) if !self.subscribed => {}
                 Ok(Value::Array(mut message)) => match message.pop() {
-                    Some(Value::BulkString(woken)) => {
-                        self.unclaimed.truncate(MOST_UNCLAIMED);
-                        self.unclaimed.push_front(woken);
+                    Some(Value::BulkString(text)) => {
+                        self.unclaimed.extend(read_message(&text));
+                        if self.unclaimed.len() > MOST_UNCLAIMED {
+                            self.unclaimed.pop_front();
+                        }
                     }
                     _ if !self.subscribed => {
                         self.subscribed = true;
-                        return Poll::Ready(true);
+                        return Poll::Ready(Some(News::default()));
                     }
                     _ => break,
                 },
@@ -86,6 +94,13 @@ impl Listener {
         }
         let was_subscribed = self.subscribed;
         self.close();
-        Poll::Ready(was_subscribed)
+        Poll::Ready(was_subscribed.then(News::default))
     }
+}
+
+/// "FENCE STAMP TOKEN".
+fn read_message(text: &[u8]) -> Option<(String, News)> {
+    let mut words = str::from_utf8(text).ok()?.splitn(3, ' ');
+    let (fence, stamp) = (words.next()?.parse().ok()?, words.next()?.parse().ok()?);
+    Some((words.next()?.into(), News { fence, stamp }))
 }

@@ -5,74 +5,81 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use futures_util::future::poll_fn;
-use redis::{Cmd, Value};
+use redis::{Cmd, FromRedisValue};
 
+use super::census::{Census, Finding, Run};
 use super::connection::Connection;
 use super::link::Server;
-use super::listener::Listener;
+use super::listener::{Listener, News};
 use super::reply;
-use super::script::Script;
+use crate::store::StoreResult;
 use crate::store::net::Address;
-use crate::store::{Fault, StoreResult};
 
 pub struct Node {
     server: Server,
-    connection: RefCell<Option<Rc<Connection>>>,
+    line: RefCell<Option<Rc<Line>>>,
     listener: RefCell<Option<Listener>>,
 }
 
+/// A connection, and what is known through it.
+pub struct Line {
+    pub connection: Rc<Connection>,
+    pub census: Census,
+    pub run: RefCell<Option<Finding<Run>>>,
+}
+
 impl Node {
-    pub fn new(server: Server) -> Self {
-        Self {
+    pub fn new(server: Server) -> Rc<Self> {
+        Rc::new(Self {
             server,
-            connection: RefCell::default(),
+            line: RefCell::default(),
             listener: RefCell::default(),
-        }
+        })
     }
 
-    pub async fn run<T>(
+    pub fn address(&self) -> &Address {
+        &self.server.address
+    }
+
+    pub fn line(&self) -> Rc<Line> {
+        let mut line = self.line.borrow_mut();
+        line.take_if(|it| !it.connection.is_usable() || it.census.needs_new_connection());
+        Rc::clone(line.get_or_insert_with(|| {
+            Rc::new(Line {
+                connection: Connection::new(self.server.clone()),
+                census: Census::default(),
+                run: RefCell::default(),
+            })
+        }))
+    }
+
+    /// The command is on its way before the result is awaited.
+    pub fn query<T: FromRedisValue>(
         &self,
-        script: &Script,
-        call: &Cmd,
-        read: impl FnOnce(&Address, Value) -> StoreResult<T>,
-    ) -> StoreResult<T> {
-        let connection = self.connection();
-        let mut value = connection.send(call).await?;
-        if reply::has_code(&value, "NOSCRIPT") {
-            value = connection.send(&script.with_source(call)).await?;
-        }
-        // Behind a host name, a new connection may reach the new primary.
-        let is_demoted = reply::has_code(&value, "READONLY");
-        let result = read(&self.server.address, value);
-        if is_demoted
-            || result
-                .as_ref()
-                .is_err_and(|error| error.fault == Fault::Broken)
-        {
-            self.connection
-                .borrow_mut()
-                .take_if(|it| Rc::ptr_eq(it, &connection));
-            self.stop_listening();
-        }
-        result
+        command: &Cmd,
+    ) -> impl Future<Output = StoreResult<T>> + use<'_, T> {
+        let answer = self.line().connection.send(command);
+        async { reply::read(self.address(), answer.await?) }
+    }
+
+    /// Behind a host name, new connections may reach another server.
+    pub fn hang_up(&self, line: &Rc<Line>) {
+        self.line.borrow_mut().take_if(|it| Rc::ptr_eq(it, line));
+        self.stop_listening();
     }
 
     pub fn reconnect(&self, silent_for: Duration) {
-        let mut connection = self.connection.borrow_mut();
-        connection.take_if(|it| it.has_been_silent_for(silent_for));
+        self.line
+            .borrow_mut()
+            .take_if(|it| it.connection.has_been_silent_for(silent_for));
     }
 
-    /// Empty while this thread has no subscription, which tells the queue that it polls.
-    pub fn channel(&self) -> String {
-        let listener = self.listener.borrow();
-        listener
-            .as_ref()
-            .and_then(Listener::channel)
-            .unwrap_or_default()
-            .to_owned()
+    /// None while this thread has no subscription, which tells the queue that it polls.
+    pub fn channel(&self) -> Option<String> {
+        self.listener.borrow().as_ref()?.channel().map(String::from)
     }
 
-    pub async fn woken(&self, prefix: &str, token: &str) -> bool {
+    pub async fn woken(&self, prefix: &str, token: &str) -> Option<News> {
         poll_fn(|context| self.listener(prefix).poll_woken(context, token)).await
     }
 
@@ -80,12 +87,6 @@ impl Node {
         if let Some(listener) = self.listener.borrow_mut().as_mut() {
             listener.close();
         }
-    }
-
-    fn connection(&self) -> Rc<Connection> {
-        let mut connection = self.connection.borrow_mut();
-        connection.take_if(|it| !it.is_usable());
-        Rc::clone(connection.get_or_insert_with(|| Connection::new(self.server.clone())))
     }
 
     fn listener(&self, prefix: &str) -> RefMut<'_, Listener> {

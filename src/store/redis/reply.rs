@@ -8,16 +8,15 @@ use crate::store::{Fault, StoreError, StoreResult};
 use crate::text;
 
 /// Codes of a server that is starting, busy, or no longer the one to ask.
-const PASSING: [&str; 8] = [
-    "ASK",
+const UNAVAILABLE: [&str; 6] = [
     "BUSY",
     "CLUSTERDOWN",
     "LOADING",
     "MASTERDOWN",
-    "NOREPLICAS",
+    "NOQUORUM",
     "READONLY",
-    "TRYAGAIN",
 ];
+const UNSETTLED: [&str; 4] = ["ASK", "MOVED", "NOREPLICAS", "TRYAGAIN"];
 
 pub fn has_code(value: &Value, code: &str) -> bool {
     matches!(value, Value::ServerError(error) if is(error, code))
@@ -36,13 +35,8 @@ fn is(error: &ServerError, code: &str) -> bool {
 
 pub fn read<T: FromRedisValue>(address: &Address, value: Value) -> StoreResult<T> {
     if let Value::ServerError(error) = &value {
-        let fault = if is_passing(error) {
-            Fault::Unavailable
-        } else {
-            Fault::Refused
-        };
         return Err(StoreError::new(
-            fault,
+            fault(error),
             address,
             text::printable(words(error).as_bytes()),
         ));
@@ -63,10 +57,9 @@ pub fn unexpected(address: &Address) -> StoreError {
 }
 
 pub fn login_refusal(server: &Server, error: &ServerError) -> StoreError {
-    let fault = if is_passing(error) {
-        Fault::Unreachable
-    } else {
-        Fault::Denied
+    let fault = match fault(error) {
+        Fault::Refused => Fault::Denied,
+        _ => Fault::Unreachable,
     };
     // A server that does not know AUTH quotes its arguments.
     let words = words(error);
@@ -86,10 +79,24 @@ pub fn login_refusal(server: &Server, error: &ServerError) -> StoreError {
     StoreError::new(fault, &server.address, text::printable(cause.as_bytes()))
 }
 
-fn is_passing(error: &ServerError) -> bool {
-    PASSING.iter().any(|code| is(error, code))
+fn fault(error: &ServerError) -> Fault {
+    let is_among = |codes: &[&str]| codes.iter().any(|code| is(error, code));
+    if is_among(&UNAVAILABLE) {
+        Fault::Unavailable
+    } else if is_among(&UNSETTLED) {
+        Fault::Unsettled
+    } else {
+        Fault::Refused
+    }
 }
 
 fn words(error: &ServerError) -> String {
-    format!("{} {}", error.code(), error.details().unwrap_or_default())
+    match (error.code(), error.details().unwrap_or_default()) {
+        // Redis refuses a long command from a stranger before it can say NOAUTH.
+        (_, details) if details.contains("unauthenticated") => {
+            "NOAUTH Authentication required.".into()
+        }
+        ("MOVED", details) => format!("MOVED {details} (for a Cluster, use redis+cluster://)"),
+        (code, details) => format!("{code} {details}"),
+    }
 }

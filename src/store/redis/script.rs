@@ -4,25 +4,26 @@ use std::sync::OnceLock;
 
 use redis::Cmd;
 
-pub static ACQUIRE: Script = Script::new(concat!(
-    include_str!("scripts/queue.lua"),
-    include_str!("scripts/acquire.lua")
-));
-pub static RELEASE: Script = Script::new(concat!(
-    include_str!("scripts/queue.lua"),
-    include_str!("scripts/release.lua")
-));
+pub static ACQUIRE: Script = Script::new(include_str!("scripts/acquire.lua"));
+pub static RELEASE: Script = Script::new(include_str!("scripts/release.lua"));
 pub static RENEW: Script = Script::new(include_str!("scripts/renew.lua"));
 
+/// Lua makes a function each time it passes its definition, so a script includes these only
+/// where it needs them.
+const INCLUDES: [(&str, &str); 2] = [
+    ("--include clock.lua", include_str!("scripts/clock.lua")),
+    ("--include queue.lua", include_str!("scripts/queue.lua")),
+];
+
 pub struct Script {
-    source: &'static str,
+    file: &'static str,
     hash: OnceLock<String>,
 }
 
 impl Script {
-    const fn new(source: &'static str) -> Self {
+    const fn new(file: &'static str) -> Self {
         Self {
-            source,
+            file,
             hash: OnceLock::new(),
         }
     }
@@ -38,7 +39,7 @@ impl Script {
     /// SCRIPT LOAD.
     pub fn with_source(&self, call: &Cmd) -> Cmd {
         let mut command = redis::cmd("EVAL");
-        command.arg(self.source);
+        command.arg(self.source());
         for argument in call.args_iter().skip(2) {
             if let redis::Arg::Simple(bytes) = argument {
                 command.arg(bytes);
@@ -47,12 +48,17 @@ impl Script {
         command
     }
 
+    fn source(&self) -> String {
+        let include = |source: String, (marker, text)| source.replace(marker, text);
+        INCLUDES.into_iter().fold(self.file.into(), include)
+    }
+
     fn hash(&self) -> &str {
-        // Not get_or_init: a child forked during another thread's hashing would wait for ever.
+        // Hashed outside the cell: a child forked while it is being filled would wait for ever.
         if let Some(hash) = self.hash.get() {
             return hash;
         }
-        let hash = redis::Script::new(self.source).get_hash().to_owned();
+        let hash = redis::Script::new(&self.source()).get_hash().to_owned();
         self.hash.get_or_init(|| hash)
     }
 }

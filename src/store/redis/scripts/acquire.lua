@@ -1,76 +1,59 @@
--- Returns the fence of a grant, or {time left, ticket, place was lost, holder, holder's process}.
-local counter, void = KEYS[4], KEYS[5]
-local lease, process = ARGV[2], ARGV[3]
-local life, ticket, channel = ARGV[4], tonumber(ARGV[5]), ARGV[6]
+-- KEYS: lock, queue, waiters, fence counter, void marker.
+-- ARGV: token, lease; and to wait: life of the place, and any ticket and channel.
+-- Returns the fence of a grant, or {time left, ticket, place was lost, place's deadline, holder}.
 
--- The counter survives a clock that steps back, and the clock a counter that was lost.
-local function next_number(now)
-  local last = tonumber(redis.call('SET', counter, string.format('%d', now), 'GET')) or 0
-  if last < now then
-    return now
-  end
-  redis.call('SET', counter, last + 1)
-  return last + 1
-end
+--include clock.lua
 
-local function grant(now)
-  local fence = next_number(now)
-  redis.call('HSET', lock, token, '1', token .. ':info', process)
-  redis.call('PEXPIRE', lock, lease)
-  return fence
+if redis.call('EXISTS', KEYS[1], KEYS[2], KEYS[5]) == 0 then
+  return grant(ARGV[1], '1', ARGV[2], clock(KEYS[5]))
 end
-
-if redis.call('EXISTS', lock, queue, void) == 0 then
-  return grant(clock(void))
-end
-if redis.call('EXISTS', void) == 1 then
+if redis.call('EXISTS', KEYS[5]) == 1 then
   return redis.error_reply('ERR the claim was withdrawn')
 end
 
-local function last_at_least(key, milliseconds)
-  if redis.call('PTTL', key) < tonumber(milliseconds) then
-    redis.call('PEXPIRE', key, milliseconds)
-  end
+--include queue.lua
+
+local lease, life, ticket, channel = ARGV[2], ARGV[3], ARGV[4] or '0', ARGV[5] or ''
+local now = clock(KEYS[5])
+local holder, depth = unpack(redis.call('HGETALL', lock), 1, 2)
+
+if holder == token and depth ~= '0' then
+  -- A copy of a request that won. It may be late, so it shortens and resets nothing.
+  return grant(token, nil, math.max(lease, redis.call('PTTL', lock)), now)
 end
 
-local now = clock(void)
-local depth = redis.call('HGET', lock, token)
-
-if depth and depth ~= '0' then
-  -- A copy of a request that won. The write is what a following WAIT covers.
-  last_at_least(lock, lease)
-  return next_number(now)
-end
-
-if not depth then
-  local place_was_lost = 0
+if holder ~= token then
+  local place_was_lost, deadline = 0, '0'
   if life then
-    if ticket > 0 then
+    if ticket ~= '0' then
       place_was_lost = redis.call('ZADD', queue, ticket, token)
+    elseif redis.call('ZADD', queue, 'NX', now, token) == 1 then
+      ticket = now
     else
-      ticket = tonumber(redis.call('ZSCORE', queue, token)) or next_number(now)
-      redis.call('ZADD', queue, ticket, token)
+      ticket = redis.call('ZSCORE', queue, token)
     end
-    redis.call('HSET', waiters, token, string.format('%d x ', now + life * 1000) .. channel)
-    last_at_least(queue, life)
-    last_at_least(waiters, life)
+    deadline = string.format('%d', now + life * 1000)
+    redis.call('HSET', waiters, token, deadline .. ' x ' .. channel)
+    if redis.call('PTTL', queue) < tonumber(life) then
+      redis.call('PEXPIRE', queue, life)
+      redis.call('PEXPIRE', waiters, life)
+    end
+  else
+    -- Writes nothing, but makes a replica refuse instead of answering from its copy.
+    redis.call('DEL', KEYS[5])
   end
 
-  local holders = redis.call('HGETALL', lock)
-  if holders[1] or (hand_off(now) or token) ~= token then
-    local busy = {redis.call('PTTL', lock), ticket or 0, place_was_lost, '', ''}
-    for i = 1, #holders, 2 do
-      if string.sub(holders[i], -5) == ':info' then
-        busy[4], busy[5] = string.sub(holders[i], 1, -6), holders[i + 1]
-      end
-    end
-    return busy
+  holder = holder or hand_off(now) or token
+  if holder ~= token then
+    return {redis.call('PTTL', lock), ticket, place_was_lost, deadline, holder}
   end
 end
 
 -- A waiter asks again within a third of its place's life, and a second at most. If this lease
--- could end before that, it has to look now.
+-- could end before that, the first one has to look now.
 if tonumber(lease) < 1000 then
-  wake_first(now, function(_, left) return left / 3 > tonumber(lease) end)
+  serve_first(now, function(waiter, left, its_channel)
+    return left / 3 <= tonumber(lease) or wake(its_channel, '0 0 ' .. waiter)
+  end)
 end
-return grant(now)
+return grant(token, '1', lease, now)

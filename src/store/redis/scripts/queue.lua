@@ -1,31 +1,15 @@
--- The clock and the queue, for the scripts that follow this text.
 local lock, queue, waiters = KEYS[1], KEYS[2], KEYS[3]
 local token = ARGV[1]
-
-local HAND_OFF_MS = 1000
-
--- The server's time in microseconds. Where TIME is denied, a key that expires at a known moment
--- tells it to the millisecond.
-local function clock(scratch)
-  local time = redis.pcall('TIME')
-  if not time.err then
-    return time[1] * 1000000 + time[2]
-  end
-  local far = 9000000000000
-  redis.call('SET', scratch, '', 'PXAT', far)
-  local left = redis.call('PTTL', scratch)
-  redis.call('DEL', scratch)
-  return (far - left) * 1000
-end
 
 local function leave(waiter)
   redis.call('HDEL', waiters, waiter)
   redis.call('ZREM', queue, waiter)
 end
 
--- Drops waiters from the head of the queue until one is alive. That one is woken, if
--- `should_wake` agrees, and returned with the milliseconds that its place has left.
-local function wake_first(now, should_wake)
+-- Drops waiters from the head of the queue until one has a place that is still good and `serve`
+-- accepts it. Returns that one.
+local function serve_first(now, serve)
+  now = tonumber(now)
   while true do
     local waiter = redis.call('ZRANGE', queue, '0', '0')[1]
     if not waiter then
@@ -34,22 +18,30 @@ local function wake_first(now, should_wake)
     local entry = redis.call('HGET', waiters, waiter) or ''
     local deadline, channel = string.match(entry, '^(%d+) %S+ (.*)')
     local left = math.floor(((deadline or 0) - now) / 1000)
-    -- A waiter whose channel nobody hears has died. One without a channel polls.
-    if left > 0 and (channel == '' or not should_wake(waiter, left)
-        or redis.pcall('PUBLISH', channel, waiter) ~= 0) then
-      return waiter, left
+    if left > 0 and serve(waiter, left, channel, deadline) then
+      return waiter
     end
     leave(waiter)
   end
 end
 
--- Keeps the free key for the first waiter, which confirms by asking for it again.
+-- False if the waiter has died: nobody hears its channel. One without a channel polls.
+local function wake(channel, message)
+  return channel == '' or redis.pcall('PUBLISH', channel, message) ~= 0
+end
+
+-- Gives the free lock to the first waiter for a second, at depth 0 until it confirms. The message
+-- repeats the place's deadline, which tells the waiter which of its requests this follows.
 local function hand_off(now)
-  local waiter, left = wake_first(now, function(waiter) return waiter ~= token end)
-  if waiter then
+  return serve_first(now, function(waiter, left, channel, deadline)
+    if waiter ~= token then
+      local fence = grant(waiter, '0', left < 1000 and left or '1000', now)
+      if not wake(channel, fence .. ' ' .. deadline .. ' ' .. waiter) then
+        redis.call('DEL', lock)
+        return false
+      end
+    end
     leave(waiter)
-    redis.call('HSET', lock, waiter, '0')
-    redis.call('PEXPIRE', lock, math.min(left, HAND_OFF_MS))
-  end
-  return waiter
+    return true
+  end)
 end

@@ -1,19 +1,26 @@
+-- KEYS: lock, queue, waiters, fence counter, receipt; and for a claim in doubt: void marker.
+-- ARGV: token, life of the receipt; and for a claim in doubt: life of the void marker.
 -- Returns 1 if the token had the grant, now or when a copy of this request ran; otherwise 0.
-local receipt, void = KEYS[4], KEYS[5]
-local receipt_life, void_life = ARGV[2], ARGV[3]
 
 -- A deletion comes first: after one, a server that is out of memory allows the other writes.
-local had_grant = redis.call('HDEL', lock, token, token .. ':info') > 0
+local had_grant = redis.call('HDEL', KEYS[1], ARGV[1]) == 1
 
-if had_grant then
-  if redis.call('EXISTS', queue) == 1 and redis.call('EXISTS', lock) == 0 then
-    hand_off(clock(receipt))
+if redis.call('EXISTS', KEYS[2]) == 1 then
+  --include clock.lua
+  --include queue.lua
+
+  if not had_grant then
+    leave(token)
+  elseif redis.call('EXISTS', lock) == 0 then
+    hand_off(clock(KEYS[5]))
   end
-  redis.call('SET', receipt, token, 'PX', receipt_life)
-else
-  leave(token)
 end
-if void then
-  redis.call('SET', void, '', 'PX', void_life)
+-- A copy writes the receipt again, so that a WAIT after it has something to wait for.
+had_grant = had_grant or redis.call('GET', KEYS[5]) == ARGV[1]
+if had_grant then
+  redis.call('SET', KEYS[5], ARGV[1], 'PX', ARGV[2])
 end
-return (had_grant or redis.call('GET', receipt) == token) and 1 or 0
+if KEYS[6] then
+  redis.call('SET', KEYS[6], '', 'PX', ARGV[3])
+end
+return had_grant and 1 or 0

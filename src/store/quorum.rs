@@ -1,0 +1,253 @@
+//! A store made of stores, which holds a lock when a majority of them do. Over Redis it is Redlock.
+//!
+//! Every request goes to all members at once, and returns as soon as the outcome is settled.
+
+use std::collections::HashSet;
+use std::fmt;
+use std::rc::Rc;
+use std::time::Duration;
+
+use async_trait::async_trait;
+use futures_util::StreamExt;
+use futures_util::future::LocalBoxFuture;
+use futures_util::stream::FuturesUnordered;
+use tokio::time::{Instant, timeout_at};
+
+use super::{
+    Answer, Busy, Claim, Fault, Fence, Place, Renewal, Store, StoreError, StoreResult, Wake, dsn,
+};
+
+/// How much longer the other members get, once a majority has answered without settling it.
+const LEAST_GRACE: Duration = Duration::from_millis(10);
+
+pub struct Config {
+    members: Vec<Box<dyn dsn::Config>>,
+}
+
+impl Config {
+    pub fn new(mut members: Vec<Box<dyn dsn::Config>>) -> Result<Self, String> {
+        members.sort_by_key(ToString::to_string);
+        if members
+            .windows(2)
+            .any(|pair| pair[0].to_string() == pair[1].to_string())
+        {
+            return Err("it lists the same server twice".into());
+        }
+        if members.len() < 3 {
+            return Err("a quorum needs at least three servers to survive the loss of one".into());
+        }
+        Ok(Self { members })
+    }
+}
+
+impl dsn::Config for Config {
+    fn open(&self) -> Rc<dyn Store> {
+        Rc::new(Quorum(
+            self.members.iter().map(|member| member.open()).collect(),
+        ))
+    }
+
+    fn prefix(&self) -> &str {
+        self.members[0].prefix()
+    }
+
+    fn timeout(&self) -> Duration {
+        self.members
+            .iter()
+            .map(|member| member.timeout())
+            .max()
+            .unwrap_or_default()
+    }
+
+    fn longest_lease(&self) -> Option<Duration> {
+        self.members
+            .iter()
+            .filter_map(|member| member.longest_lease())
+            .min()
+    }
+}
+
+impl fmt::Display for Config {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let members: Vec<_> = self.members.iter().map(ToString::to_string).collect();
+        write!(formatter, "quorum({})", members.join(" "))
+    }
+}
+
+struct Quorum(Vec<Rc<dyn Store>>);
+
+struct Votes<T> {
+    answers: Vec<T>,
+    failures: Vec<StoreError>,
+}
+
+impl Quorum {
+    fn majority(&self) -> usize {
+        self.0.len() / 2 + 1
+    }
+
+    fn blocks_a_majority(&self, count: usize) -> bool {
+        count > self.0.len() - self.majority()
+    }
+
+    /// Collects answers until they settle the matter, too many members fail, or the grace is over.
+    async fn poll<'a, T>(
+        &'a self,
+        ask: impl Fn(&'a dyn Store) -> LocalBoxFuture<'a, StoreResult<T>>,
+        is_settled: impl Fn(&[T]) -> bool,
+        has_grace_limit: bool,
+    ) -> Votes<T> {
+        let started = Instant::now();
+        let mut pending: FuturesUnordered<_> = self.0.iter().map(|member| ask(&**member)).collect();
+        let mut votes = Votes {
+            answers: Vec::new(),
+            failures: Vec::new(),
+        };
+        let mut grace_ends = None;
+        while !is_settled(&votes.answers) && !self.blocks_a_majority(votes.failures.len()) {
+            if has_grace_limit && votes.answers.len() >= self.majority() {
+                grace_ends
+                    .get_or_insert_with(|| Instant::now() + started.elapsed().max(LEAST_GRACE));
+            }
+            let vote = match grace_ends {
+                Some(limit) => timeout_at(limit, pending.next()).await.ok().flatten(),
+                None => pending.next().await,
+            };
+            match vote {
+                Some(Ok(answer)) => votes.answers.push(answer),
+                Some(Err(failure)) => votes.failures.push(failure),
+                None => break,
+            }
+        }
+        votes
+    }
+
+    /// Some(true) from a majority of yes, Some(false) from enough no to rule that out.
+    fn verdict(&self, answers: &[bool]) -> Option<bool> {
+        let yes = answers.iter().filter(|is_yes| **is_yes).count();
+        let is_ruled_out = self.blocks_a_majority(answers.len() - yes);
+        (yes >= self.majority() || is_ruled_out).then_some(!is_ruled_out)
+    }
+
+    /// The holder that a majority names. Anything short of that may be a split vote.
+    fn rival<'a>(&self, answers: &'a [Answer]) -> Option<&'a Busy> {
+        refusals(answers).find(|busy| {
+            refusals(answers)
+                .filter(|other| other.holder == busy.holder)
+                .count()
+                >= self.majority()
+        })
+    }
+
+    fn grant(&self, claim: &Claim, answers: &[Answer]) -> StoreResult<Answer> {
+        let (mut servers, mut highest) = (HashSet::new(), 0);
+        for answer in answers {
+            if let Answer::Granted { fence, server } = answer {
+                highest = fence.number.max(highest);
+                if server
+                    .as_ref()
+                    .is_some_and(|server| !servers.insert(server))
+                {
+                    let cause = "two of its addresses lead to the same server";
+                    return Err(StoreError::new(Fault::Refused, &claim.name.dsn, cause));
+                }
+            }
+        }
+        let fence = Fence {
+            number: highest,
+            needs_write_back: true,
+        };
+        Ok(Answer::Granted {
+            fence,
+            server: None,
+        })
+    }
+
+    fn no_majority(&self, failures: &[StoreError]) -> StoreError {
+        StoreError::of_several(format!("no majority of {} servers", self.0.len()), failures)
+    }
+}
+
+fn refusals(answers: &[Answer]) -> impl Iterator<Item = &Busy> {
+    answers.iter().filter_map(|answer| match answer {
+        Answer::Busy(busy) => Some(busy),
+        Answer::Granted { .. } => None,
+    })
+}
+
+#[async_trait(?Send)]
+impl Store for Quorum {
+    async fn acquire(&self, claim: &Claim, place: Option<Place>) -> StoreResult<Answer> {
+        let is_won =
+            |answers: &[Answer]| answers.len() - refusals(answers).count() >= self.majority();
+        let is_settled = |answers: &[Answer]| is_won(answers) || self.rival(answers).is_some();
+        let Votes { answers, failures } = self
+            .poll(|member| member.acquire(claim, place), is_settled, true)
+            .await;
+        if answers.len() < self.majority() || failures.iter().any(|it| it.fault == Fault::Broken) {
+            claim.doubt();
+        }
+        if answers.len() < self.majority() {
+            return Err(self.no_majority(&failures));
+        }
+        if is_won(&answers) {
+            return self.grant(claim, &answers);
+        }
+        let rival = self.rival(&answers);
+        Ok(Answer::Busy(Busy {
+            holder: rival
+                .or(refusals(&answers).next())
+                .and_then(|busy| busy.holder.clone()),
+            expires_in: refusals(&answers).filter_map(|busy| busy.expires_in).min(),
+            // A member that has not answered may yet grant, so a single attempt always clears up.
+            is_split: rival.is_none() || place.is_none(),
+            ..Busy::default()
+        }))
+    }
+
+    async fn renew(&self, claim: &Claim, renewal: Renewal) -> StoreResult<bool> {
+        let is_settled = |answers: &[bool]| self.verdict(answers).is_some();
+        let votes = self
+            .poll(|member| member.renew(claim, renewal), is_settled, false)
+            .await;
+        self.verdict(&votes.answers)
+            .ok_or_else(|| self.no_majority(&votes.failures))
+    }
+
+    async fn release(&self, claim: &Claim) -> StoreResult<bool> {
+        let is_settled = |answers: &[bool]| self.verdict(answers).is_some();
+        let votes = self
+            .poll(|member| member.release(claim), is_settled, true)
+            .await;
+        // A majority without the key leaves it free, and a mixed one proves no loss.
+        let is_free = (votes.answers.len() >= self.majority()).then_some(true);
+        self.verdict(&votes.answers)
+            .or(is_free)
+            .ok_or_else(|| self.no_majority(&votes.failures))
+    }
+
+    /// A release reaches the members one by one, and asking after the first would split the vote.
+    async fn woken(&self, claim: &Claim, busy: &Busy) -> Wake {
+        let mut pending: FuturesUnordered<_> = self
+            .0
+            .iter()
+            .map(|member| member.woken(claim, busy))
+            .collect();
+        let mut deaf = 0;
+        while let Some(Wake::Never) = pending.next().await {
+            deaf += 1;
+            if self.blocks_a_majority(deaf) {
+                return Wake::Never;
+            }
+        }
+        let others = pending.filter(|wake| std::future::ready(!matches!(wake, Wake::Never)));
+        let _ = tokio::time::timeout(LEAST_GRACE, others.take(self.majority() - 1).count()).await;
+        Wake::AskAgain
+    }
+
+    fn reconnect(&self, silent_for: Duration) {
+        self.0
+            .iter()
+            .for_each(|member| member.reconnect(silent_for));
+    }
+}

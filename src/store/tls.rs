@@ -1,0 +1,207 @@
+//! TLS, verified unless the DSN says otherwise.
+
+use std::cell::OnceCell;
+use std::io;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use rustls::client::WebPkiServerVerifier;
+use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
+use rustls::crypto::{self, CryptoProvider};
+use rustls::pki_types::pem::PemObject;
+use rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName, UnixTime};
+use rustls::{
+    CertificateError, ClientConfig, DigitallySignedStruct, RootCertStore, SignatureScheme,
+};
+use tokio_rustls::TlsConnector;
+
+use super::net::{Address, Socket};
+use super::url::{Options, boolean};
+
+/// PHP's SSL context options that change nothing here: TLS 1.2 and 1.3 with sound ciphers.
+const IGNORED: [&str; 8] = [
+    "SNI_enabled",
+    "capture_peer_cert",
+    "capture_peer_cert_chain",
+    "ciphers",
+    "crypto_type",
+    "disable_compression",
+    "security_level",
+    "verify_depth",
+];
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct TlsOptions {
+    pub ca_file: Option<PathBuf>,
+    pub ca_directory: Option<PathBuf>,
+    pub certificate: Option<PathBuf>,
+    pub private_key: Option<PathBuf>,
+    pub peer_name: Option<String>,
+    pub trusts_any_issuer: bool,
+    pub trusts_any_name: bool,
+}
+
+impl TlsOptions {
+    /// Takes PHP's SSL context options, as `ssl[name]` or `stream[name]`. None if there are none.
+    pub fn take_from(options: &mut Options) -> Result<Option<Self>, String> {
+        let mut context = options.take_group(&["ssl", "stream"]);
+        if context.is_empty() {
+            return Ok(None);
+        }
+        let mut path = |name| context.take(&[name]).map(|it| it.map(PathBuf::from));
+        let tls = Self {
+            ca_file: path("cafile")?,
+            ca_directory: path("capath")?,
+            certificate: path("local_cert")?,
+            private_key: path("local_pk")?,
+            peer_name: context.take(&["peer_name"])?,
+            trusts_any_issuer: (context.parse(&["verify_peer"], boolean)? == Some(false))
+                | (context.parse(&["allow_self_signed"], boolean)? == Some(true)),
+            trusts_any_name: context.parse(&["verify_peer_name"], boolean)? == Some(false),
+        };
+        context.take_all(|name| IGNORED.contains(&name));
+        context.refuse_rest()?;
+        if tls.private_key.is_some() && tls.certificate.is_none() {
+            return Err("the option \"local_pk\" needs \"local_cert\"".into());
+        }
+        Ok(Some(tls))
+    }
+
+    pub fn client_config(&self) -> io::Result<ClientConfig> {
+        #[allow(
+            deprecated,
+            reason = "ring lacks post-quantum key exchange, but is far smaller to build and load"
+        )]
+        let provider = Arc::new(crypto::ring::default_provider());
+        let verifier = Verifier {
+            issuer: (!self.trusts_any_issuer)
+                .then(|| self.issuer_check(&provider))
+                .transpose()?,
+            trusts_any_name: self.trusts_any_name,
+            provider: Arc::clone(&provider),
+        };
+        let builder = ClientConfig::builder_with_provider(provider)
+            .with_safe_default_protocol_versions()
+            .map_err(io::Error::other)?
+            .dangerous()
+            .with_custom_certificate_verifier(Arc::new(verifier));
+        let Some(certificate) = &self.certificate else {
+            return Ok(builder.with_no_client_auth());
+        };
+        let key = self.private_key.as_ref().unwrap_or(certificate);
+        let unreadable = |path: &PathBuf, error| {
+            io::Error::other(format!("cannot read {}: {error}", path.display()))
+        };
+        let chain = CertificateDer::pem_file_iter(certificate).and_then(Iterator::collect);
+        let chain = chain.map_err(|error| unreadable(certificate, error))?;
+        let key = PrivateKeyDer::from_pem_file(key).map_err(|error| unreadable(key, error))?;
+        builder
+            .with_client_auth_cert(chain, key)
+            .map_err(io::Error::other)
+    }
+
+    fn issuer_check(
+        &self,
+        provider: &Arc<CryptoProvider>,
+    ) -> io::Result<Arc<WebPkiServerVerifier>> {
+        let found = match (self.ca_file.as_deref(), self.ca_directory.as_deref()) {
+            (None, None) => rustls_native_certs::load_native_certs(),
+            (file, directory) => rustls_native_certs::load_certs_from_paths(file, directory),
+        };
+        let mut roots = RootCertStore::empty();
+        roots.add_parsable_certificates(found.certs);
+        let builder =
+            WebPkiServerVerifier::builder_with_provider(roots.into(), Arc::clone(provider));
+        builder.build().map_err(|_| {
+            let cause = found.errors.first().map(|error| format!(": {error}"));
+            io::Error::other(format!(
+                "found no CA certificate{}",
+                cause.unwrap_or_default()
+            ))
+        })
+    }
+}
+
+/// One thread's TLS client. The files are read when it first connects.
+pub struct Tls {
+    options: TlsOptions,
+    connector: OnceCell<TlsConnector>,
+}
+
+impl Tls {
+    pub fn new(options: TlsOptions) -> Self {
+        Self {
+            options,
+            connector: OnceCell::new(),
+        }
+    }
+
+    pub async fn secure(&self, socket: Socket, address: &Address) -> io::Result<Socket> {
+        let connector = match self.connector.get() {
+            Some(connector) => connector,
+            None => {
+                let config = Arc::new(self.options.client_config()?);
+                self.connector.get_or_init(|| config.into())
+            }
+        };
+        let name = self.options.peer_name.as_deref().unwrap_or(address.host());
+        let name = ServerName::try_from(name.to_owned()).map_err(io::Error::other)?;
+        Ok(Box::new(connector.connect(name, socket).await?))
+    }
+}
+
+/// rustls's own checks, less those that the DSN turns off.
+#[derive(Debug)]
+struct Verifier {
+    issuer: Option<Arc<WebPkiServerVerifier>>,
+    trusts_any_name: bool,
+    provider: Arc<CryptoProvider>,
+}
+
+impl ServerCertVerifier for Verifier {
+    fn verify_server_cert(
+        &self,
+        certificate: &CertificateDer<'_>,
+        intermediates: &[CertificateDer<'_>],
+        name: &ServerName<'_>,
+        ocsp: &[u8],
+        now: UnixTime,
+    ) -> Result<ServerCertVerified, rustls::Error> {
+        use CertificateError::{NotValidForName, NotValidForNameContext};
+        let issuer = self.issuer.as_ref();
+        match issuer.map(|it| it.verify_server_cert(certificate, intermediates, name, ocsp, now)) {
+            // The name is checked last, so the chain was good.
+            Some(Err(rustls::Error::InvalidCertificate(
+                NotValidForName | NotValidForNameContext { .. },
+            ))) if self.trusts_any_name => Ok(ServerCertVerified::assertion()),
+            Some(verdict) => verdict,
+            None => Ok(ServerCertVerified::assertion()),
+        }
+    }
+
+    fn verify_tls12_signature(
+        &self,
+        message: &[u8],
+        certificate: &CertificateDer<'_>,
+        signature: &DigitallySignedStruct,
+    ) -> Result<HandshakeSignatureValid, rustls::Error> {
+        let algorithms = &self.provider.signature_verification_algorithms;
+        crypto::verify_tls12_signature(message, certificate, signature, algorithms)
+    }
+
+    fn verify_tls13_signature(
+        &self,
+        message: &[u8],
+        certificate: &CertificateDer<'_>,
+        signature: &DigitallySignedStruct,
+    ) -> Result<HandshakeSignatureValid, rustls::Error> {
+        let algorithms = &self.provider.signature_verification_algorithms;
+        crypto::verify_tls13_signature(message, certificate, signature, algorithms)
+    }
+
+    fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
+        self.provider
+            .signature_verification_algorithms
+            .supported_schemes()
+    }
+}
