@@ -120,7 +120,7 @@ final class SectionTest extends RedisCase
             return $depth;
         };
 
-        self::assertSame([1024, 1024], $this->elsewhere(fn () => [$depthReached(), self::inFiber($depthReached)]));
+        self::assertSame([512, 512], $this->elsewhere(fn () => [$depthReached(), self::inFiber($depthReached)]));
     }
 
     public function testConstructingAgainInsideASectionStillReleasesTheFirstKey(): void

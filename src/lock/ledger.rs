@@ -10,8 +10,8 @@ use super::hold::Hold;
 use super::watchdog::Appointment;
 use crate::store::Name;
 
-/// Each level costs C stack, of which a Fiber has 2 MB and PHP 8.2 checks none.
-const DEEPEST_NESTING: u64 = 1024;
+/// Each level costs 2 KB of C stack, of which a Fiber has 2 MB and PHP 8.2 checks none.
+const DEEPEST_NESTING: u64 = 512;
 
 /// Unique among living Fibers only, so `end_fiber` must be called before one is reused.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
