@@ -2,7 +2,7 @@
 
 BUILD_PACKAGES := gcc libc6-dev libclang-dev php-cli php-dev
 LINT_PACKAGES  := php-codesniffer shellcheck
-TEST_PACKAGES  := redis-server phpunit php-fpm php-redis libnss-wrapper
+TEST_PACKAGES  := redis-server phpunit php-fpm php-redis libnss-wrapper valgrind
 PEER_PACKAGES  := php-symfony-lock php-illuminate-cache php-illuminate-redis php-malkusch-lock
 BENCH_PACKAGES := redis-server php-redis $(PEER_PACKAGES)
 

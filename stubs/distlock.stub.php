@@ -6,6 +6,8 @@
  * Every duration is in seconds.
  */
 
+declare(strict_types=1);
+
 namespace DistLock {
     /** The instance methods of DistLock, for type declarations and mocks. */
     interface Lock
@@ -142,6 +144,23 @@ namespace DistLock {
         }
     }
 
+    /**
+     * Thrown inside a section whose lock is lost, and again each second until the section ends.
+     * synchronized() turns it into LockLostException. Catch it only to clean up, and rethrow it.
+     */
+    class Interrupted extends \Error
+    {
+        /** Whether it came from DistLock::uninterruptible() after the step had returned. */
+        public function stepCompleted(): bool
+        {
+        }
+
+        /** What that step returned. */
+        public function getResult(): mixed
+        {
+        }
+    }
+
     /** The wait ran out. */
     class TimeoutException extends LockException
     {
@@ -181,6 +200,7 @@ namespace {
          * @param string|null $dsn Default: distlock.dsn, else DISTLOCK_DSN.
          * @param bool $renew False makes the lease fixed.
          * @param float|null $maxHold The hold ends this long after the grant, renewed or not.
+         * @param bool $interrupt False lets a section run on after the loss of this lock.
          * @throws ValueError An argument, a setting or the DSN is wrong, or there is no DSN.
          */
         public function __construct(
@@ -190,6 +210,7 @@ namespace {
             #[\SensitiveParameter] ?string $dsn = null,
             bool $renew = true,
             ?float $maxHold = null,
+            bool $interrupt = true,
         ) {
         }
 
@@ -255,6 +276,18 @@ namespace {
 
         /** {@inheritDoc} */
         public function extend(float $ttl): void
+        {
+        }
+
+        /**
+         * Runs a step that must not be cut in two, such as a charge and its record. An interruption
+         * that is due comes before the step starts, and one that falls due during it, when it ends.
+         *
+         * @template T
+         * @param callable(): T $step
+         * @return T
+         */
+        public static function uninterruptible(callable $step): mixed
         {
         }
 

@@ -17,6 +17,7 @@ abstract class ContractCase extends SharedStoreCase
     use Exclusion;
     use Fencing;
     use Forking;
+    use Interruption;
     use Keys;
     use Loss;
     use Outages;

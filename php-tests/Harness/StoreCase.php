@@ -6,6 +6,7 @@ namespace DistLock\Tests\Harness;
 
 use Closure;
 use DistLock;
+use DistLock\Interrupted;
 use DistLock\LockLostException;
 use DistLock\StoreException;
 use DistLock\Support\Clock;
@@ -63,7 +64,7 @@ abstract class StoreCase extends TestCase
     /** A lock whose section runs on to its end after the hold is lost. */
     protected function uninterruptedLock(float $ttl, bool $renew = true): DistLock
     {
-        return new DistLock($this->key, $ttl, dsn: $this->store()->dsn(), renew: $renew);
+        return new DistLock($this->key, $ttl, dsn: $this->store()->dsn(), renew: $renew, interrupt: false);
     }
 
     /** Another process that has the lock by now. On finish() it releases, and gives its Grant. */
@@ -209,6 +210,24 @@ abstract class StoreCase extends TestCase
         } catch (StoreException) {
             return false;
         }
+    }
+
+    /** Checks that $action ends in LockLostException because its section was interrupted. */
+    protected static function assertInterrupted(callable $action): LockLostException
+    {
+        $lost = self::assertThrows(LockLostException::class, $action);
+        self::assertInstanceOf(Interrupted::class, $lost->getPrevious(), (string) $lost);
+
+        return $lost;
+    }
+
+    /** Runs PHP code until it is interrupted. */
+    protected static function work(?Closure $each = null): never
+    {
+        for ($deadline = Clock::now() + self::LONG_LEASE; Clock::now() < $deadline;) {
+            $each?->__invoke();
+        }
+        self::fail('No interruption came');
     }
 
     /** @return list<string> what the store keeps under the test's key */

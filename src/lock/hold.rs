@@ -82,6 +82,12 @@ impl Hold {
         state.loss.clone().map_or(Ok(state.valid_until), Err)
     }
 
+    /// Whether the hold is lost and its owner has yet to release it.
+    pub fn is_lost_in_use(&self) -> bool {
+        let state = self.judged();
+        state.loss.is_some() && !state.released
+    }
+
     pub fn lose(&self, loss: Loss) {
         self.judged().loss.get_or_insert(loss);
     }

@@ -15,6 +15,7 @@ use super::ledger::{Entry, FiberId, Ledger, Purpose};
 
 use super::terms::{self, Terms};
 use super::waiter::{Wait, Waiter};
+use super::watchdog::Watchdog;
 use crate::process;
 use crate::store::{Claim, Fault, Name, Renewal, StoreError, StoreResult};
 
@@ -108,6 +109,10 @@ impl Session {
             }
             _ => Err(LockError::Lost(Loss::Reset)),
         }
+    }
+
+    pub fn watchdog(&self) -> &Watchdog {
+        &self.caller.watchdog
     }
 
     pub fn end_fiber(&self, fiber: FiberId) {

@@ -19,6 +19,8 @@ pub struct Terms {
     pub wait: Duration,
     pub renew: bool,
     pub max_hold: Option<Duration>,
+    /// Whether a section is stopped when its hold is lost.
+    pub interrupt: bool,
 }
 
 impl Terms {

@@ -1,4 +1,5 @@
-//! The thread that renews holds, and finishes the releases that PHP could not wait for.
+//! The thread that renews holds, reports their loss, and finishes the releases that PHP could not
+//! wait for.
 
 use std::collections::BTreeMap;
 use std::io;
@@ -23,11 +24,15 @@ use crate::store::{Claim, Pool};
 const MOST_ERRANDS: usize = 16_384;
 const IDLE: Duration = Duration::from_secs(86_400);
 
+/// Gets the attention of the thread that owns the holds. It must not block.
+pub type Bell = Box<dyn Fn() + Send>;
+
 #[derive(Default)]
 pub struct Watchdog {
     agenda: Mutex<Agenda>,
     changed: Notify,
     releases_done: Condvar,
+    bell: Mutex<Option<Bell>>,
 }
 
 /// Something that PHP's thread cannot wait for.
@@ -52,6 +57,7 @@ struct Agenda {
     /// The thread sleeps until then even if the hold that set it is gone. So short sections,
     /// whose checks fall later, never have to wake it.
     alarm: Option<Instant>,
+    next_ring: Option<Instant>,
 }
 
 impl Watchdog {
@@ -63,7 +69,10 @@ impl Watchdog {
     }
 
     pub fn watch(&self, hold: &Arc<Hold>, last_sent: Instant) -> Option<Appointment> {
-        let due = hold.next_check(last_sent)?;
+        let Some(due) = hold.next_check(last_sent) else {
+            self.ring_if_lost(hold);
+            return None;
+        };
         let mut agenda = self.agenda.lock();
         agenda.serial += 1;
         let appointment = Appointment(due, agenda.serial);
@@ -73,6 +82,20 @@ impl Watchdog {
             self.changed.notify_one();
         }
         Some(appointment)
+    }
+
+    /// Sets what is called the moment a hold is lost. Once this returns, the last bell is silent.
+    pub fn set_bell(&self, bell: Option<Bell>) {
+        *self.bell.lock() = bell;
+    }
+
+    /// Rings once more, by `time`. Only the earliest request is kept.
+    pub fn ring_at(&self, time: Instant) {
+        let mut agenda = self.agenda.lock();
+        if agenda.next_ring.is_none_or(|next| time < next) {
+            agenda.next_ring = Some(time);
+            self.changed.notify_one();
+        }
     }
 
     /// Only frees memory early: a check of a hold that has ended does nothing.
@@ -133,7 +156,21 @@ impl Watchdog {
         }
         let next_check = agenda.checks.first_key_value().map(|(it, _)| it.0);
         agenda.alarm = agenda.alarm.filter(|alarm| *alarm > now).or(next_check);
-        agenda.alarm.unwrap_or(now + IDLE)
+        if agenda.next_ring.take_if(|time| *time <= now).is_some() {
+            self.ring();
+        }
+        let times = agenda.alarm.into_iter().chain(agenda.next_ring);
+        times.min().unwrap_or(now + IDLE)
+    }
+
+    fn ring(&self) {
+        self.bell.lock().as_ref().inspect(|bell| bell());
+    }
+
+    fn ring_if_lost(&self, hold: &Hold) {
+        if hold.is_lost_in_use() {
+            self.ring();
+        }
     }
 
     async fn check(&self, pool: &Pool, hold: Arc<Hold>) {
@@ -148,6 +185,7 @@ impl Watchdog {
             let pause = (hold.claim.lease / 30).min(Duration::from_secs(1));
             sleep(pause.min(valid_until.saturating_duration_since(Instant::now()))).await;
         }
+        self.ring_if_lost(&hold);
     }
 
     async fn finish_release(&self, pool: &Pool, claim: Arc<Claim>, until: Instant) {

@@ -24,24 +24,26 @@ impl Callback {
         self.call.size != 0
     }
 
-    /// A generator's body would run after the release, with no lock.
+    /// A generator's body would run after the call, with no protection.
     pub fn refuse_generator(&self, position: u32) -> Outcome {
         if self.flags_and_required_arguments().0 & ZEND_ACC_GENERATOR == 0 {
             return Ok(());
         }
-        let rule = c"must not be a generator, whose body would run after the lock is released";
+        let rule = c"must not be a generator, whose body would run after this call has ended";
         // SAFETY: the format has no placeholder.
         unsafe { engine::zend_argument_type_error(position, rule.as_ptr()) };
         Err(Exit::Thrown)
     }
 
     /// Passes `argument` if the callback requires one. None if it threw or exited.
-    pub fn call(&mut self, argument: &mut Zval) -> Result<Option<Zval>, Fatal> {
+    pub fn call(&mut self, argument: Option<&mut Zval>) -> Result<Option<Zval>, Fatal> {
         // After a fatal error the slot may hold anything.
         let mut result = ManuallyDrop::new(Zval::new());
         self.call.retval = &raw mut *result;
-        self.call.params = argument;
-        self.call.param_count = self.flags_and_required_arguments().1.min(1);
+        if let Some(argument) = argument {
+            self.call.params = argument;
+            self.call.param_count = self.flags_and_required_arguments().1.min(1);
+        }
         // SAFETY: the parser filled both, and the pointers above outlive the call.
         engine::catch_fatal(|| unsafe {
             engine::zend_call_function(&raw mut *self.call, &raw mut self.cache)

@@ -68,7 +68,15 @@ fn instance_methods() -> Vec<Method> {
 }
 
 fn static_methods() -> Vec<Method> {
-    vec![("reset", handler!(methods::reset), vec![], Void)]
+    vec![
+        (
+            "uninterruptible",
+            handler!(methods::uninterruptible),
+            vec![required("step", Callable)],
+            Mixed,
+        ),
+        ("reset", handler!(methods::reset), vec![], Void),
+    ]
 }
 
 fn constructor(method: FunctionBuilder) -> FunctionBuilder {
@@ -79,6 +87,7 @@ fn constructor(method: FunctionBuilder) -> FunctionBuilder {
         optional("dsn", DataType::String, "null"),
         optional("renew", Bool, "true"),
         optional("maxHold", Double, "null"),
+        optional("interrupt", Bool, "true"),
     ];
     declare(method, &parameters, None)
 }

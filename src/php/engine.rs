@@ -28,6 +28,7 @@ unsafe extern "C" {
         call: *mut zend_fcall_info,
         cache: *mut zend_fcall_info_cache,
     ) -> c_int;
+    pub fn zend_exception_set_previous(exception: *mut ZendObject, previous: *mut ZendObject);
     pub fn zend_is_auto_global_str(name: *const c_char, length: usize) -> bool;
     pub fn zend_observer_fiber_destroy_register(handler: extern "C" fn(*mut c_void));
     pub fn zend_parse_parameters(count: u32, types: *const c_char, ...) -> c_int;
@@ -90,17 +91,18 @@ pub fn catch_fatal<T>(run: impl FnOnce() -> T) -> Result<T, Fatal> {
     }
 }
 
+/// Makes the VM call its interrupt hook. It lives as long as this thread.
+pub fn interrupt_flag() -> &'static AtomicBool {
+    // SAFETY: the flag is atomic in the engine too.
+    unsafe { AtomicBool::from_ptr(&raw mut (*globals()).vm_interrupt.value) }
+}
+
 /// Does what the VM does between opcodes: enforces the time limit and runs signal handlers.
 pub fn run_signal_handlers() -> Result<Pause, Fatal> {
     let globals = globals();
-    // SAFETY: both flags are atomic in the engine too, and live as long as this thread.
-    let (interrupt, timed_out) = unsafe {
-        (
-            AtomicBool::from_ptr(&raw mut (*globals).vm_interrupt.value),
-            AtomicBool::from_ptr(&raw mut (*globals).timed_out.value),
-        )
-    };
-    if !interrupt.swap(false, Ordering::SeqCst) {
+    // SAFETY: the flag is atomic in the engine too, and lives as long as this thread.
+    let timed_out = unsafe { AtomicBool::from_ptr(&raw mut (*globals).timed_out.value) };
+    if !interrupt_flag().swap(false, Ordering::SeqCst) {
         return Ok(Pause::NothingRan);
     }
     // SAFETY: the current frame is one of our methods, where PHP code may be called.

@@ -23,6 +23,7 @@ static STORE: Registered = Registered::new();
 static DEADLOCK: Registered = Registered::new();
 static NOT_HELD: Registered = Registered::new();
 static UNSUPPORTED: Registered = Registered::new();
+static INTERRUPTED: Registered = Registered::new();
 
 pub fn register() -> ext_php_rs::error::Result<()> {
     let parameters = [
@@ -55,6 +56,21 @@ pub fn register() -> ext_php_rs::error::Result<()> {
             public,
         )
         .registration(|class, signatures| LOCK.set(class, signatures))
+        .register()?;
+
+    ClassBuilder::new("DistLock\\Interrupted")
+        .extends((ce::error, "Error"))
+        .property(private("stepCompleted"))
+        .property(private("result"))
+        .method(
+            getter("stepCompleted", handler!(step_completed), DataType::Bool),
+            public,
+        )
+        .method(
+            getter("getResult", handler!(get_step_result), DataType::Mixed),
+            public,
+        )
+        .registration(|class, signatures| INTERRUPTED.set(class, signatures))
         .register()?;
 
     let child = |name: &str| {
@@ -110,7 +126,7 @@ pub fn throw_for(key: &[u8], error: &LockError, section_result: Option<Zval>) ->
     if engine::is_exiting() {
         return Exit::Thrown;
     }
-    let message = format!("Lock {} {error}", text::quoted(key));
+    let message = describe(key, error);
     if !class.instance_of(LOCK.get()) {
         let _ = throw(class, &message);
         return Exit::Thrown;
@@ -126,6 +142,47 @@ pub fn throw_for(key: &[u8], error: &LockError, section_result: Option<Zval>) ->
     }
     let _ = exception.into_zval(false).map(throw_object);
     Exit::Thrown
+}
+
+/// Throws `Interrupted`, unless one is pending. Any other that is pending becomes its previous one.
+pub fn throw_interrupted(key: &[u8], loss: &LockError) {
+    if is_interrupted() {
+        return;
+    }
+    let mut exception = ZendObject::new(INTERRUPTED.get());
+    write(ce::error(), &mut exception, "message", describe(key, loss));
+    if !engine::has_exception() {
+        let _ = exception.into_zval(false).map(throw_object);
+        return;
+    }
+    // SAFETY: each reference has one owner after the swap. A throw would expect the frame to be
+    // unwinding, and this one may have reached its catch.
+    unsafe {
+        let exception: *mut ZendObject = exception.into_raw();
+        let pending = &raw mut (*engine::globals()).exception;
+        engine::zend_exception_set_previous(exception, pending.replace(exception));
+    }
+}
+
+pub fn is_interrupted() -> bool {
+    pending().is_some_and(|exception| exception.instance_of(INTERRUPTED.get()))
+}
+
+/// Records on the pending `Interrupted` that it came after a step, not in place of it.
+pub fn note_completed_step(result: Zval) {
+    if let Some(exception) = pending().filter(|_| is_interrupted()) {
+        write(INTERRUPTED.get(), exception, "stepCompleted", true);
+        write(INTERRUPTED.get(), exception, "result", result);
+    }
+}
+
+fn pending<'a>() -> Option<&'a mut ZendObject> {
+    // SAFETY: the engine keeps it alive until PHP code runs again.
+    unsafe { (*engine::globals()).exception.as_mut() }
+}
+
+fn describe(key: &[u8], error: &LockError) -> String {
+    format!("Lock {} {error}", text::quoted(key))
 }
 
 fn private(name: &str) -> ClassProperty {
@@ -212,6 +269,16 @@ fn section_completed(frame: &mut ExecuteData, result: &mut Zval) -> Outcome {
 
 fn get_result(frame: &mut ExecuteData, result: &mut Zval) -> Outcome {
     *result = read(LOST.get(), frame, "result")?;
+    Ok(())
+}
+
+fn step_completed(frame: &mut ExecuteData, result: &mut Zval) -> Outcome {
+    result.set_bool(read(INTERRUPTED.get(), frame, "stepCompleted")?.is_true());
+    Ok(())
+}
+
+fn get_step_result(frame: &mut ExecuteData, result: &mut Zval) -> Outcome {
+    *result = read(INTERRUPTED.get(), frame, "result")?;
     Ok(())
 }
 

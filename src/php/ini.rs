@@ -9,7 +9,7 @@ use std::time::Duration;
 use ext_php_rs::ffi::{self, zend_ini_entry};
 use ext_php_rs::flags::IniEntryPermission;
 use ext_php_rs::types::ZendStr;
-use ext_php_rs::zend::{IniEntryDef, IniEntryDefs, ModuleEntry};
+use ext_php_rs::zend::{IniEntryDef, IniEntryDefs, ModuleEntry, php_sapi_name};
 use ext_php_rs::{info_table_end, info_table_row, info_table_start};
 
 use super::engine;
@@ -116,6 +116,28 @@ pub fn lease() -> Result<Duration, String> {
 
 pub fn wait() -> Result<Duration, String> {
     WAIT.read(|value| lock::wait(text::seconds(value).unwrap_or(f64::NAN)))
+}
+
+/// Whether OPcache compiles whole functions and keeps their variables in registers across loops.
+pub fn jit_keeps_loops_in_registers() -> bool {
+    let value = |name| {
+        let setting = Setting {
+            name,
+            default: c"0",
+        };
+        setting.value().to_ascii_lowercase()
+    };
+    let is_on = |name| !matches!(&*value(name), b"0" | b"off" | b"no" | b"false");
+    let is_that_mode = match &*value(c"opcache.jit") {
+        b"function" => true,
+        // The digits are CPU, registers, trigger and level. Trigger 5 is the tracing JIT.
+        [.., b'2', trigger, _] => *trigger != b'5',
+        _ => false,
+    };
+    is_that_mode
+        && is_on(c"opcache.jit_buffer_size")
+        && is_on(c"opcache.enable")
+        && (is_on(c"opcache.enable_cli") || php_sapi_name().as_deref() != Some("cli"))
 }
 
 /// The constructor's DSN, else php.ini's, else the environment's.

@@ -3,7 +3,7 @@
 use std::ffi::{c_int, c_void};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use super::{class, engine, exceptions, ini};
+use super::{class, engine, exceptions, ini, interrupt};
 use crate::lock::{self, FiberId, Session};
 
 const SUCCESS: c_int = 0;
@@ -17,23 +17,27 @@ pub extern "C" fn start_module(_type: c_int, module_number: c_int) -> c_int {
     ini::register(module_number);
     // SAFETY: observers may be registered during start-up.
     unsafe { engine::zend_observer_fiber_destroy_register(end_fiber) };
+    interrupt::start_module();
     exceptions::register()
         .and_then(|()| class::register())
         .map_or(FAILURE, |()| SUCCESS)
 }
 
 extern "C" fn end_fiber(context: *mut c_void) {
+    interrupt::end_fiber(context);
     clean_up(|session| session.end_fiber(FiberId(context.addr())));
 }
 
 /// The last hook of a request: shutdown functions and destructors may still take locks.
 pub extern "C" fn end_request() -> c_int {
+    interrupt::end_request();
     clean_up(Session::end_request)
 }
 
 pub extern "C" fn end_process(module_type: c_int, module_number: c_int) -> c_int {
     // SAFETY: these are the numbers that the entries were registered under.
     unsafe { engine::zend_unregister_ini_entries_ex(module_number, module_type) };
+    interrupt::end_module();
     clean_up(Session::end_process)
 }
 

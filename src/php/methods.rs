@@ -13,19 +13,19 @@ use super::callback::Callback;
 use super::class::DistLock;
 use super::engine::{self, Fatal, current_fiber};
 use super::exceptions::{throw_for, value_error};
-use super::ini;
 use super::signature::{Exit, Outcome};
+use super::{ini, interrupt};
 use crate::lock::{self, Hold, LockError, Pause, Purpose, Session, Terms};
 use crate::store::{self, Name};
 
 type Held = (&'static Session, Arc<Hold>);
 
 pub fn construct(frame: &mut ExecuteData) -> Outcome<Terms> {
-    let (mut key, mut dsn, mut renew) = (Text::NULL, Text::NULL, true);
+    let (mut key, mut dsn, mut renew, mut interrupt) = (Text::NULL, Text::NULL, true, true);
     let [mut ttl, mut wait, mut max_hold] = [OptionalFloat::NULL; 3];
     parse!(
         frame,
-        c"S|d!d!S!bd!",
+        c"S|d!d!S!bd!b",
         key,
         ttl.value,
         ttl.is_null,
@@ -34,7 +34,8 @@ pub fn construct(frame: &mut ExecuteData) -> Outcome<Terms> {
         dsn,
         renew,
         max_hold.value,
-        max_hold.is_null
+        max_hold.is_null,
+        interrupt
     );
     let or_setting =
         |position, argument: Option<f64>, check, setting: fn() -> Result<_, String>| match argument
@@ -47,6 +48,7 @@ pub fn construct(frame: &mut ExecuteData) -> Outcome<Terms> {
         lease: or_setting(2, ttl.get(), lock::lease, ini::lease)?,
         wait: or_setting(3, wait.get(), lock::wait, ini::wait)?,
         renew,
+        interrupt,
         max_hold: max_hold
             .get()
             .map(|it| checked(6, it, lock::max_hold))
@@ -66,7 +68,7 @@ pub fn synchronized(frame: &mut ExecuteData, result: &mut Zval) -> Outcome {
     section.refuse_generator(1)?;
     let terms = terms(frame)?;
     let held = or_throw(&terms, take(&terms, terms.wait, Purpose::Section)?)?;
-    run_section(frame, &held, &mut section, result)
+    run_section(frame, &terms, &held, &mut section, result)
 }
 
 pub fn try_synchronized(frame: &mut ExecuteData, result: &mut Zval) -> Outcome {
@@ -82,10 +84,10 @@ pub fn try_synchronized(frame: &mut ExecuteData, result: &mut Zval) -> Outcome {
     section.refuse_generator(1)?;
     let terms = terms(frame)?;
     if let Some(held) = try_take(&terms, Duration::ZERO, Purpose::Section)? {
-        return run_section(frame, &held, &mut section, result);
+        return run_section(frame, &terms, &held, &mut section, result);
     }
     if busy.is_set() {
-        *result = busy.call(&mut frame.This)?.ok_or(Exit::Thrown)?;
+        *result = busy.call(Some(&mut frame.This))?.ok_or(Exit::Thrown)?;
     }
     Ok(())
 }
@@ -167,9 +169,18 @@ pub fn extend(frame: &mut ExecuteData, _: &mut Zval) -> Outcome {
     )
 }
 
+pub fn uninterruptible(frame: &mut ExecuteData, result: &mut Zval) -> Outcome {
+    let mut step = Callback::unset();
+    parse!(frame, c"f", step.call, step.cache);
+    step.refuse_generator(1)?;
+    *result = interrupt::uninterruptible(|| step.call(None))?;
+    Ok(())
+}
+
 pub fn reset(frame: &mut ExecuteData, _: &mut Zval) -> Outcome {
     parse!(frame, c"");
     Session::current().inspect(|session| session.end_request());
+    interrupt::raise();
     Ok(())
 }
 
@@ -184,7 +195,15 @@ fn terms(frame: &mut ExecuteData) -> Outcome<Rc<Terms>> {
 }
 
 fn or_throw<T>(terms: &Terms, outcome: Result<T, LockError>) -> Outcome<T> {
-    outcome.map_err(|error| throw_for(&terms.name.key, &error, None))
+    outcome.map_err(|error| fail(terms, &error, None))
+}
+
+fn fail(terms: &Terms, error: &LockError, section_result: Option<Zval>) -> Exit {
+    if let LockError::Lost(_) = error {
+        // The watchdog may not know yet.
+        interrupt::raise();
+    }
+    throw_for(&terms.name.key, error, section_result)
 }
 
 // Not inlined, so that its frame is off the stack while nested sections run.
@@ -192,7 +211,7 @@ fn or_throw<T>(terms: &Terms, outcome: Result<T, LockError>) -> Outcome<T> {
 fn take(terms: &Terms, wait: Duration, purpose: Purpose) -> Result<Result<Held, LockError>, Fatal> {
     let mut fatal = None;
     let outcome = Session::acquire(terms, wait, current_fiber(), purpose, || {
-        engine::run_signal_handlers().unwrap_or_else(|error| {
+        interrupt::pause().unwrap_or_else(|error| {
             fatal = Some(error);
             Pause::Stop
         })
@@ -212,14 +231,22 @@ fn try_take(terms: &Terms, wait: Duration, purpose: Purpose) -> Outcome<Option<H
 
 fn run_section(
     frame: &mut ExecuteData,
+    terms: &Terms,
     (session, hold): &Held,
     section: &mut Callback,
     result: &mut Zval,
 ) -> Outcome {
-    let returned = section.call(&mut frame.This);
+    if terms.interrupt {
+        interrupt::enter_section(frame, session, hold);
+    }
+    let returned = section.call(Some(&mut frame.This));
+    if terms.interrupt {
+        interrupt::leave_section(frame);
+    }
     let left = session.leave_section(current_fiber(), hold);
     match (returned?, left) {
-        (value, Err(loss)) => Err(throw_for(&hold.claim.name.key, &loss, value)),
+        (None, Err(_)) if interrupt::is_passing_through() => Err(Exit::Thrown),
+        (value, Err(loss)) => Err(fail(terms, &loss, value)),
         (value, Ok(())) => value.map(|value| *result = value).ok_or(Exit::Thrown),
     }
 }

@@ -6,6 +6,7 @@ mod class;
 mod engine;
 mod exceptions;
 mod ini;
+mod interrupt;
 mod lifecycle;
 mod methods;
 mod signature;
