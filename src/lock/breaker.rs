@@ -14,7 +14,8 @@ use super::retry::{Budget, persist};
 use crate::process;
 use crate::store::{Claim, Fault, Renewal, Store, StoreError, StoreResult};
 
-const SLOTS: usize = 256;
+const SLOTS: usize = 128;
+const CAUSE_WORDS: usize = 30;
 const TIME_BITS: u32 = 40;
 /// An open breaker lapses after this long, should its prober die.
 const OPEN_FOR: Duration = Duration::from_millis(600);
@@ -26,15 +27,14 @@ const SLOW_FAILURE: Duration = Duration::from_millis(1);
 
 struct Table {
     epoch: Instant,
-    /// For each slot: the server's tag and until when it is down; when a call was last refused.
-    slots: &'static [[AtomicU64; 2]],
+    slots: &'static [[AtomicU64; 2 + CAUSE_WORDS]],
 }
 
 static TABLE: OnceLock<Table> = OnceLock::new();
 
 /// Must run before the workers are forked.
 pub fn share_breakers() -> std::io::Result<()> {
-    let (slots, _) = process::shared_words(SLOTS * 2)?.as_chunks();
+    let (slots, _) = process::shared_words(SLOTS * (2 + CAUSE_WORDS))?.as_chunks();
     TABLE.get_or_init(|| Table {
         epoch: Instant::now(),
         slots,
@@ -46,20 +46,23 @@ pub fn share_breakers() -> std::io::Result<()> {
 pub struct Breaker {
     epoch: Instant,
     tag: u64,
+    /// The server's tag, and until when it is down.
     state: &'static AtomicU64,
     last_wanted: &'static AtomicU64,
+    cause: &'static [AtomicU64; CAUSE_WORDS],
 }
 
 impl Breaker {
     pub fn of(store: &dyn Store, claim: &Claim) -> Option<Self> {
         let table = TABLE.get()?;
         let server = claim.name.dsn.fingerprint() ^ store.shard(claim);
-        let [state, last_wanted] = &table.slots[server as usize % SLOTS];
+        let [state, last_wanted, cause @ ..] = &table.slots[server as usize % SLOTS];
         Some(Self {
             epoch: table.epoch,
             tag: server >> TIME_BITS,
             state,
             last_wanted,
+            cause,
         })
     }
 
@@ -68,7 +71,15 @@ impl Breaker {
             return Ok(());
         }
         self.last_wanted.store(self.time(Duration::ZERO), Relaxed);
-        let cause = "known to be down since an earlier call could not get an answer";
+        let cause: Vec<_> = self
+            .cause
+            .iter()
+            .flat_map(|word| word.load(Relaxed).to_ne_bytes())
+            .collect();
+        let cause = format!(
+            "known to be down ({})",
+            String::from_utf8_lossy(&cause).replace('\0', "")
+        );
         Err(StoreError::new(Fault::Unreachable, &claim.name.dsn, cause))
     }
 
@@ -78,7 +89,15 @@ impl Breaker {
             error.fault,
             Fault::Unreachable | Fault::Broken | Fault::Unavailable
         );
-        is_down && after >= SLOW_FAILURE && !self.is_open(self.hold_open())
+        if !is_down || after < SLOW_FAILURE {
+            return false;
+        }
+        let mut cause = error.to_string().into_bytes();
+        cause.resize(CAUSE_WORDS * 8, 0);
+        for (word, bytes) in self.cause.iter().zip(cause.as_chunks().0) {
+            word.store(u64::from_ne_bytes(*bytes), Relaxed);
+        }
+        !self.is_open(self.hold_open())
     }
 
     /// Keeps the breaker open until the server answers, or nobody asks for it any more.

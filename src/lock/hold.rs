@@ -9,7 +9,7 @@ use tokio::time::Instant;
 
 use super::retry::{Answered, Budget, persist};
 use super::terms::Terms;
-use crate::store::{Claim, Fence, Renewal, Store, StoreError, StoreResult};
+use crate::store::{Claim, Fence, KeptUntil, Renewal, Renewed, Store, StoreError, StoreResult};
 
 /// A little under a third, so that drift and a retry still fit after an outage of two thirds.
 const RENEW_AFTER: f64 = 0.3;
@@ -35,6 +35,7 @@ pub struct Grant {
     pub fence: Fence,
     /// From before the request that won, or that last asked before a hand-off.
     pub sent: Instant,
+    pub kept_until: KeptUntil,
     /// How long a hand-off lasts unless a renewal confirms it.
     pub unconfirmed_for: Option<Duration>,
 }
@@ -49,13 +50,26 @@ pub struct Hold {
 }
 
 struct State {
-    valid_until: Instant,
+    /// The end of the longest lease that the store has accepted.
+    leased_until: Instant,
+    session_until: KeptUntil,
     last_failure: Option<StoreError>,
     /// Final: a hold that was seen as lost never comes back.
     loss: Option<Loss>,
     released: bool,
     is_confirmed: bool,
     fence_needs_write_back: bool,
+}
+
+impl State {
+    fn valid_until(&self) -> Instant {
+        self.session_until
+            .map_or(self.leased_until, |until| until.min(self.leased_until))
+    }
+}
+
+fn reliable_until(kept_until: KeptUntil, sent: Instant) -> KeptUntil {
+    kept_until.map(|until| sent + reliable_part(until - sent))
 }
 
 impl Hold {
@@ -65,7 +79,8 @@ impl Hold {
             renews: terms.renew,
             ends_at: terms.max_hold.map(|max_hold| grant.sent + max_hold),
             state: Mutex::new(State {
-                valid_until: grant.sent
+                session_until: reliable_until(grant.kept_until, grant.sent),
+                leased_until: grant.sent
                     + reliable_part(grant.unconfirmed_for.unwrap_or(claim.lease)),
                 last_failure: None,
                 loss: None,
@@ -79,7 +94,7 @@ impl Hold {
 
     pub fn valid_until(&self) -> Result<Instant, Loss> {
         let state = self.judged();
-        state.loss.clone().map_or(Ok(state.valid_until), Err)
+        state.loss.clone().map_or(Ok(state.valid_until()), Err)
     }
 
     /// Whether the hold is lost and its owner has yet to release it.
@@ -102,11 +117,23 @@ impl Hold {
     pub fn next_check(&self, last_sent: Instant) -> Option<Instant> {
         let state = self.judged();
         let is_active = !state.released && state.loss.is_none();
+        let session = state.session_until.map(|until| until - last_sent);
+        let lease = session.map_or(self.claim.lease, |session| session.min(self.claim.lease));
         let renewal = match state.is_confirmed {
-            true => last_sent + self.claim.lease.mul_f64(RENEW_AFTER),
+            true => last_sent + lease.mul_f64(RENEW_AFTER),
             false => Instant::now() + CONFIRM_AFTER,
         };
-        is_active.then(|| renewal.min(state.valid_until))
+        is_active.then(|| renewal.min(state.valid_until()))
+    }
+
+    /// When the store would have ended this hold, if it is one that only a release ends.
+    pub fn overdue_at(&self) -> Option<Instant> {
+        let state = self.state.lock();
+        let drift = self.claim.lease - reliable_part(self.claim.lease);
+        state
+            .session_until
+            .filter(|_| !state.released)
+            .map(|_| state.leased_until + drift)
     }
 
     /// What the watchdog asks for. A fixed lease is only checked, so that it learns of a flush.
@@ -141,7 +168,7 @@ impl Hold {
     ) -> StoreResult<Instant> {
         let send = || {
             if self.state.lock().released {
-                return Box::pin(async { Ok(false) }) as _;
+                return Box::pin(async { Ok(Renewed::Gone) }) as _;
             }
             let lease = self.within_max_hold(renewal.lease, Instant::now());
             store.renew(&self.claim, Renewal { lease, ..renewal })
@@ -153,19 +180,24 @@ impl Hold {
     fn record(
         &self,
         renewal: Renewal,
-        outcome: StoreResult<Answered<bool>>,
+        outcome: StoreResult<Answered<Renewed>>,
     ) -> StoreResult<Instant> {
         self.state.lock().last_failure = outcome.as_ref().err().cloned();
-        let Answered {
-            answer: is_held,
-            sent,
-        } = outcome?;
+        let Answered { answer, sent } = outcome?;
         let mut state = self.judged();
-        if is_held {
+        if let Renewed::Kept { until } = answer {
             state.is_confirmed |= renewal.lease >= self.claim.lease;
             state.fence_needs_write_back &= renewal.fence.is_none();
-            let valid_until = sent + reliable_part(self.within_max_hold(renewal.lease, sent));
-            state.valid_until = state.valid_until.max(valid_until);
+            let leased_until = sent + reliable_part(self.within_max_hold(renewal.lease, sent));
+            // A quorum's next majority may hang on no session. It vouches only for what it was asked.
+            let before = if until.is_some() {
+                state.leased_until
+            } else {
+                state.valid_until()
+            };
+            state.leased_until = before.max(leased_until);
+
+            state.session_until = reliable_until(until, sent).max(until.and(state.session_until));
         } else if !state.released {
             state.loss.get_or_insert(Loss::Vanished);
         }
@@ -179,11 +211,11 @@ impl Hold {
 
     fn judged(&self) -> MutexGuard<'_, State> {
         let mut state = self.state.lock();
-        if state.loss.is_none() && Instant::now() >= state.valid_until {
-            let near_end = |end| state.valid_until + self.claim.lease.mul_f64(RENEW_AFTER) >= end;
+        if state.loss.is_none() && Instant::now() >= state.valid_until() {
+            let near_end = |end| state.valid_until() + self.claim.lease.mul_f64(RENEW_AFTER) >= end;
             state.loss = Some(if self.ends_at.is_some_and(near_end) {
                 Loss::MaxHoldReached
-            } else if self.renews {
+            } else if self.renews || state.valid_until() < state.leased_until {
                 Loss::NotRenewed(state.last_failure.take())
             } else {
                 Loss::FixedLeaseEnded

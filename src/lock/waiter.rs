@@ -9,7 +9,7 @@ use super::backoff;
 use super::error::LockError;
 use super::hold::{Grant, reliable_part};
 use super::retry::{Answered, Budget, persist};
-use crate::store::{Answer, Busy, Claim, Fault, Place, Store, StoreError, Wake};
+use crate::store::{Answer, Busy, Claim, Fault, KeptUntil, Place, Store, StoreError, Wake};
 
 /// A waiter refreshes its place at least this often, which also covers a wake-up that was lost.
 const LONGEST_HEARTBEAT: Duration = Duration::from_secs(1);
@@ -80,12 +80,15 @@ impl<'a> Waiter<'a> {
             let Answered { answer, sent } = self.ask(place).await?;
             let busy = match answer {
                 Answer::Busy(busy) => busy,
-                Answer::Granted { fence, .. } => {
+                Answer::Granted {
+                    fence, kept_until, ..
+                } => {
                     stale_grants += 1;
-                    if self.is_fresh(sent, stale_grants)? {
+                    if self.is_fresh(sent, kept_until, stale_grants)? {
                         return Ok(Some(Grant {
                             fence,
                             sent,
+                            kept_until,
                             unconfirmed_for: None,
                         }));
                     }
@@ -117,6 +120,7 @@ impl<'a> Waiter<'a> {
                 return Ok(Some(Grant {
                     fence: fence.into(),
                     sent,
+                    kept_until: None,
                     unconfirmed_for: Some(lease),
                 }));
             }
@@ -124,8 +128,14 @@ impl<'a> Waiter<'a> {
     }
 
     /// After a slow connect or a long pause it is better to ask again, which starts the lease anew.
-    fn is_fresh(&self, sent: Instant, tries: u32) -> Result<bool, StoreError> {
-        let (age, lease) = (sent.elapsed(), reliable_part(self.claim.lease));
+    fn is_fresh(
+        &self,
+        sent: Instant,
+        kept_until: KeptUntil,
+        tries: u32,
+    ) -> Result<bool, StoreError> {
+        let lease = kept_until.map_or(self.claim.lease, |until| self.claim.lease.min(until - sent));
+        let (age, lease) = (sent.elapsed(), reliable_part(lease));
         match tries {
             ..MOST_STALE_GRANTS => Ok(age < lease / 3),
             _ if age < lease => Ok(true),

@@ -178,14 +178,21 @@ impl Watchdog {
         while let Ok(valid_until) = hold.valid_until() {
             let budget = Budget::background(&hold.claim, valid_until);
             if let Ok(sent) = hold.renew(&*store, hold.renewal(), budget).await {
-                self.watch(&hold, sent);
-                return;
+                if self.watch(&hold, sent).is_some() {
+                    return;
+                }
+                break;
             }
             // Even a refusal may be lifted while the lease lasts.
             let pause = (hold.claim.lease / 30).min(Duration::from_secs(1));
             sleep(pause.min(valid_until.saturating_duration_since(Instant::now()))).await;
         }
         self.ring_if_lost(&hold);
+        if let Some(overdue_at) = hold.overdue_at() {
+            sleep_until(overdue_at).await;
+            let until = Instant::now() + hold.claim.lease;
+            self.send(Arc::clone(&hold.claim), Errand::Release { until });
+        }
     }
 
     async fn finish_release(&self, pool: &Pool, claim: Arc<Claim>, until: Instant) {

@@ -17,6 +17,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use async_trait::async_trait;
+use tokio::time::Instant;
 
 pub use dsn::{Defaults, Dsn, timeout};
 pub use error::{Fault, StoreError, StoreResult};
@@ -31,8 +32,8 @@ pub trait Store {
     /// Grants the key if it is free or already this claim's; otherwise takes or keeps `place`.
     async fn acquire(&self, claim: &Claim, place: Option<Place>) -> StoreResult<Answer>;
 
-    /// Changes an existing grant, and says whether there is one. Never creates it.
-    async fn renew(&self, claim: &Claim, renewal: Renewal) -> StoreResult<bool>;
+    /// Changes an existing grant. Never creates it.
+    async fn renew(&self, claim: &Claim, renewal: Renewal) -> StoreResult<Renewed>;
 
     /// Ends the claim's grant or its place in the queue, and says whether it had the grant.
     /// A copy sent within the claim's lease gives the same answer.
@@ -95,11 +96,23 @@ pub struct Place {
     pub life: Duration,
 }
 
+/// None where the store keeps a grant for as long as was asked, and no longer. Where a grant hangs
+/// on a session instead, this is how long that is sure to last; `renew` moves it on, and only
+/// `release` ends such a grant.
+pub type KeptUntil = Option<Instant>;
+
+#[derive(Clone, Copy)]
+pub enum Renewed {
+    Gone,
+    Kept { until: KeptUntil },
+}
+
 pub enum Answer {
     Granted {
         fence: Fence,
         /// Identifies the server, so that a quorum does not count one twice.
         server: Option<Rc<str>>,
+        kept_until: KeptUntil,
     },
     Busy(Busy),
 }

@@ -14,7 +14,8 @@ use futures_util::stream::FuturesUnordered;
 use tokio::time::{Instant, timeout_at};
 
 use super::{
-    Answer, Busy, Claim, Fault, Fence, Place, Renewal, Store, StoreError, StoreResult, Wake, dsn,
+    Answer, Busy, Claim, Fault, Fence, KeptUntil, Place, Renewal, Renewed, Store, StoreError,
+    StoreResult, Wake, dsn,
 };
 
 /// How much longer the other members get, once a majority has answered without settling it.
@@ -123,8 +124,8 @@ impl Quorum {
     }
 
     /// Some(true) from a majority of yes, Some(false) from enough no to rule that out.
-    fn verdict(&self, answers: &[bool]) -> Option<bool> {
-        let yes = answers.iter().filter(|is_yes| **is_yes).count();
+    fn verdict<T>(&self, answers: &[T], is_yes: fn(&&T) -> bool) -> Option<bool> {
+        let yes = answers.iter().filter(is_yes).count();
         let is_ruled_out = self.blocks_a_majority(answers.len() - yes);
         (yes >= self.majority() || is_ruled_out).then_some(!is_ruled_out)
     }
@@ -140,9 +141,15 @@ impl Quorum {
     }
 
     fn grant(&self, claim: &Claim, answers: &[Answer]) -> StoreResult<Answer> {
-        let (mut servers, mut highest) = (HashSet::new(), 0);
+        let (mut servers, mut highest, mut kept) = (HashSet::new(), 0, None);
         for answer in answers {
-            if let Answer::Granted { fence, server } = answer {
+            if let Answer::Granted {
+                fence,
+                server,
+                kept_until,
+            } = answer
+            {
+                kept = earlier(kept, *kept_until);
                 highest = fence.number.max(highest);
                 if server
                     .as_ref()
@@ -160,12 +167,18 @@ impl Quorum {
         Ok(Answer::Granted {
             fence,
             server: None,
+            kept_until: kept,
         })
     }
 
     fn no_majority(&self, failures: &[StoreError]) -> StoreError {
         StoreError::of_several(format!("no majority of {} servers", self.0.len()), failures)
     }
+}
+
+/// Answers stop at the majority, so it lasts only as long as each of them.
+fn earlier(one: KeptUntil, other: KeptUntil) -> KeptUntil {
+    one.into_iter().chain(other).min()
 }
 
 fn refusals(answers: &[Answer]) -> impl Iterator<Item = &Busy> {
@@ -205,23 +218,35 @@ impl Store for Quorum {
         }))
     }
 
-    async fn renew(&self, claim: &Claim, renewal: Renewal) -> StoreResult<bool> {
-        let is_settled = |answers: &[bool]| self.verdict(answers).is_some();
+    async fn renew(&self, claim: &Claim, renewal: Renewal) -> StoreResult<Renewed> {
+        let verdict =
+            |answers: &[Renewed]| self.verdict(answers, |it| matches!(it, Renewed::Kept { .. }));
+        let is_settled = |answers: &[Renewed]| verdict(answers).is_some();
         let votes = self
             .poll(|member| member.renew(claim, renewal), is_settled, false)
             .await;
-        self.verdict(&votes.answers)
-            .ok_or_else(|| self.no_majority(&votes.failures))
+        if !verdict(&votes.answers).ok_or_else(|| self.no_majority(&votes.failures))? {
+            return Ok(Renewed::Gone);
+        }
+        let until = votes
+            .answers
+            .iter()
+            .fold(None, |kept, answer| match answer {
+                Renewed::Kept { until } => earlier(kept, *until),
+                Renewed::Gone => kept,
+            });
+        Ok(Renewed::Kept { until })
     }
 
     async fn release(&self, claim: &Claim) -> StoreResult<bool> {
-        let is_settled = |answers: &[bool]| self.verdict(answers).is_some();
+        let verdict = |answers: &[bool]| self.verdict(answers, |had_grant| **had_grant);
+        let is_settled = |answers: &[bool]| verdict(answers).is_some();
         let votes = self
             .poll(|member| member.release(claim), is_settled, true)
             .await;
         // A majority without the key leaves it free, and a mixed one proves no loss.
         let is_free = (votes.answers.len() >= self.majority()).then_some(true);
-        self.verdict(&votes.answers)
+        verdict(&votes.answers)
             .or(is_free)
             .ok_or_else(|| self.no_majority(&votes.failures))
     }

@@ -26,7 +26,7 @@ use redis::Value;
 use uuid::Uuid;
 
 use super::net::Address;
-use super::{Answer, Busy, Claim, Place, Renewal, Store, StoreResult, Wake};
+use super::{Answer, Busy, Claim, Place, Renewal, Renewed, Store, StoreResult, Wake};
 use client::{Client, Request, Topology};
 use keys::Keys;
 use listener::News;
@@ -93,6 +93,7 @@ impl Store for Redis {
             (Answer::Granted { fence, .. }, _) => Answer::Granted {
                 fence,
                 server: response.server,
+                kept_until: None,
             },
             (busy, place_was_lost) => {
                 if place_was_lost {
@@ -105,7 +106,7 @@ impl Store for Redis {
         })
     }
 
-    async fn renew(&self, claim: &Claim, renewal: Renewal) -> StoreResult<bool> {
+    async fn renew(&self, claim: &Claim, renewal: Renewal) -> StoreResult<Renewed> {
         let keys = &self.keys(claim);
         let call = |_: &Node| {
             let mut call = RENEW.call(1 + usize::from(renewal.fence.is_some()));
@@ -127,7 +128,10 @@ impl Store for Redis {
             },
             is_vote: false,
         };
-        Ok(self.client.run(request, call).await?.answer)
+        Ok(match self.client.run(request, call).await?.answer {
+            true => Renewed::Kept { until: None },
+            false => Renewed::Gone,
+        })
     }
 
     async fn release(&self, claim: &Claim) -> StoreResult<bool> {
@@ -205,6 +209,7 @@ fn read_answer(address: &Address, value: Value) -> StoreResult<(Answer, bool)> {
             Answer::Granted {
                 fence,
                 server: None,
+                kept_until: None,
             },
             false,
         ));
