@@ -31,6 +31,16 @@ pub trait Config: fmt::Display + Send + Sync {
         false
     }
 
+    /// Whether it knows the modes other than `Mode::Exclusive`.
+    fn has_shares(&self) -> bool {
+        false
+    }
+
+    /// Whether a grant can outlive its connection: see `Claim::is_detached`.
+    fn keeps_detached(&self) -> bool {
+        true
+    }
+
     /// The DSN's `max_ttl`, where the store's safety depends on one.
     fn longest_lease(&self) -> Option<Duration> {
         None

@@ -42,6 +42,24 @@ pub trait Store {
     /// Waits for news about a claim whose last answer was `busy`.
     async fn woken(&self, claim: &Claim, busy: &Busy) -> Wake;
 
+    /// Who holds the key, as of now, and how many wait for it.
+    async fn inspect(&self, name: &Name) -> StoreResult<Inspection>;
+
+    /// Makes a detached claim's grant `heir`'s, in one step and with the same fence. It then lasts
+    /// for `heir.lease`, be that longer or shorter than before. The heir has another token, and
+    /// may be detached or not. A copy of this request finds the grant the heir's, and answers as
+    /// `renew` would.
+    ///
+    /// An heir in another mode gets a new fence, and `Gone` if other holders rule that mode out.
+    async fn transfer(&self, _claim: &Claim, _heir: &Claim) -> StoreResult<Renewed> {
+        Ok(Renewed::Gone)
+    }
+
+    /// The way to serve all these claims in one request, where there is one.
+    fn batch(&self, _claims: &[Arc<Claim>]) -> Option<&dyn Batch> {
+        None
+    }
+
     /// Stops using connections that have owed a reply for this long.
     fn reconnect(&self, silent_for: Duration);
 
@@ -51,6 +69,15 @@ pub trait Store {
     }
 }
 
+#[async_trait(?Send)]
+pub trait Batch {
+    /// Grants every key, or none: then it gives the index of one that is held or waited for.
+    async fn acquire_all(&self, claims: &[Arc<Claim>]) -> StoreResult<Result<Vec<u64>, usize>>;
+
+    /// As `release`, and true only if every claim had its grant.
+    async fn release_all(&self, claims: &[Arc<Claim>]) -> StoreResult<bool>;
+}
+
 /// A key on a store. Two spellings of one DSN give equal names.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Name {
@@ -58,12 +85,45 @@ pub struct Name {
     pub dsn: Arc<Dsn>,
 }
 
+/// With whom a holder shares its key: only with those in the same kind of mode.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mode {
+    Exclusive,
+    Shared,
+    /// One of at most this many holders. The lowest number among them and the claim applies.
+    Permit(u32),
+}
+
+impl Mode {
+    pub fn is_like(self, other: Self) -> bool {
+        std::mem::discriminant(&self) == std::mem::discriminant(&other)
+    }
+
+    /// Whether this mode could be added to holders in those modes.
+    pub fn fits_beside(self, others: impl IntoIterator<Item = Self>) -> bool {
+        let capacity = |mode| match mode {
+            Self::Exclusive => 1,
+            Self::Shared => u32::MAX,
+            Self::Permit(permits) => permits,
+        };
+        let (mut count, mut limit) = (0, capacity(self));
+        others.into_iter().all(|other| {
+            (count, limit) = (count + 1, limit.min(capacity(other)));
+            self.is_like(other) && count < limit
+        })
+    }
+}
+
 /// One bid for a key, from the first request to the release.
 pub struct Claim {
     pub name: Name,
-    /// "OWNER:SERIAL PID HOST". With the serial, no request about one claim can affect another.
+    /// Printable ASCII, at most 1,024 bytes, and never used for a second claim: so no request
+    /// about one claim can affect another. Any process that knows it can release the claim.
     pub token: String,
     pub lease: Duration,
+    pub mode: Mode,
+    /// The grant outlives this process and its connections, for a lease of up to 100 years.
+    pub is_detached: bool,
     in_doubt: AtomicBool,
 }
 
@@ -73,8 +133,15 @@ impl Claim {
             name,
             token,
             lease,
+            mode: Mode::Exclusive,
+            is_detached: false,
             in_doubt: AtomicBool::new(false),
         }
+    }
+
+    pub fn of_kind(mut self, mode: Mode, is_detached: bool) -> Self {
+        (self.mode, self.is_detached) = (mode, is_detached);
+        self
     }
 
     /// Notes that an unanswered `acquire` may still arrive, which `release` must then make void.
@@ -175,4 +242,22 @@ impl Renewal {
             fence: None,
         }
     }
+}
+
+#[derive(Default)]
+pub struct Inspection {
+    pub holders: Vec<Holder>,
+    pub waiters: u64,
+}
+
+#[derive(Clone)]
+pub struct Holder {
+    pub token: String,
+    /// The re-entry count.
+    pub depth: u64,
+    /// None where the store does not tell.
+    pub time_left: Option<Duration>,
+    /// Known at least for a detached claim.
+    pub fence: Option<u64>,
+    pub mode: Mode,
 }

@@ -14,8 +14,8 @@ use futures_util::stream::FuturesUnordered;
 use tokio::time::{Instant, timeout_at};
 
 use super::{
-    Answer, Busy, Claim, Fault, Fence, KeptUntil, Place, Renewal, Renewed, Store, StoreError,
-    StoreResult, Wake, dsn,
+    Answer, Busy, Claim, Fault, Fence, Holder, Inspection, KeptUntil, Name, Place, Renewal,
+    Renewed, Store, StoreError, StoreResult, Wake, dsn,
 };
 
 /// How much longer the other members get, once a majority has answered without settling it.
@@ -58,6 +58,10 @@ impl dsn::Config for Config {
             .map(|member| member.timeout())
             .max()
             .unwrap_or_default()
+    }
+
+    fn keeps_detached(&self) -> bool {
+        self.members.iter().all(|member| member.keeps_detached())
     }
 
     fn longest_lease(&self) -> Option<Duration> {
@@ -171,6 +175,44 @@ impl Quorum {
         })
     }
 
+    async fn keep<'a>(
+        &'a self,
+        ask: impl Fn(&'a dyn Store) -> LocalBoxFuture<'a, StoreResult<Renewed>>,
+    ) -> StoreResult<Renewed> {
+        let verdict =
+            |answers: &[Renewed]| self.verdict(answers, |it| matches!(it, Renewed::Kept { .. }));
+        let is_settled = |answers: &[Renewed]| verdict(answers).is_some();
+        let votes = self.poll(ask, is_settled, false).await;
+        if !verdict(&votes.answers).ok_or_else(|| self.no_majority(&votes.failures))? {
+            return Ok(Renewed::Gone);
+        }
+        let until = votes
+            .answers
+            .iter()
+            .fold(None, |kept, answer| match answer {
+                Renewed::Kept { until } => earlier(kept, *until),
+                Renewed::Gone => kept,
+            });
+        Ok(Renewed::Kept { until })
+    }
+
+    fn holder(&self, answers: &[Inspection]) -> Option<Holder> {
+        self.holder_among(answers, self.majority())
+    }
+
+    /// The holder that at least this many members name, with its highest fence and shortest lease.
+    fn holder_among(&self, answers: &[Inspection], least: usize) -> Option<Holder> {
+        let all = || answers.iter().flat_map(|answer| &answer.holders);
+        all().find_map(|holder| {
+            let copies = || all().filter(|other| other.token == holder.token);
+            (copies().count() >= least).then(|| Holder {
+                fence: copies().filter_map(|copy| copy.fence).max(),
+                time_left: copies().filter_map(|copy| copy.time_left).min(),
+                ..holder.clone()
+            })
+        })
+    }
+
     fn no_majority(&self, failures: &[StoreError]) -> StoreError {
         StoreError::of_several(format!("no majority of {} servers", self.0.len()), failures)
     }
@@ -219,23 +261,29 @@ impl Store for Quorum {
     }
 
     async fn renew(&self, claim: &Claim, renewal: Renewal) -> StoreResult<Renewed> {
-        let verdict =
-            |answers: &[Renewed]| self.verdict(answers, |it| matches!(it, Renewed::Kept { .. }));
-        let is_settled = |answers: &[Renewed]| verdict(answers).is_some();
+        self.keep(|member| member.renew(claim, renewal)).await
+    }
+
+    async fn transfer(&self, claim: &Claim, heir: &Claim) -> StoreResult<Renewed> {
+        self.keep(|member| member.transfer(claim, heir)).await
+    }
+
+    async fn inspect(&self, name: &Name) -> StoreResult<Inspection> {
+        let is_settled = |answers: &[Inspection]| self.holder(answers).is_some();
         let votes = self
-            .poll(|member| member.renew(claim, renewal), is_settled, false)
+            .poll(|member| member.inspect(name), is_settled, true)
             .await;
-        if !verdict(&votes.answers).ok_or_else(|| self.no_majority(&votes.failures))? {
-            return Ok(Renewed::Gone);
+        if votes.answers.len() < self.majority() {
+            return Err(self.no_majority(&votes.failures));
         }
-        let until = votes
-            .answers
-            .iter()
-            .fold(None, |kept, answer| match answer {
-                Renewed::Kept { until } => earlier(kept, *until),
-                Renewed::Gone => kept,
-            });
-        Ok(Renewed::Kept { until })
+        // The members that did not answer may complete a majority for the holder.
+        let silent = self.0.len() - votes.answers.len();
+        let holder = self.holder_among(&votes.answers, self.majority() - silent);
+        let waiters = votes.answers.iter().map(|answer| answer.waiters).max();
+        Ok(Inspection {
+            holders: self.holder(&votes.answers).or(holder).into_iter().collect(),
+            waiters: waiters.unwrap_or(0),
+        })
     }
 
     async fn release(&self, claim: &Claim) -> StoreResult<bool> {

@@ -77,7 +77,11 @@ impl dsn::Config for Config {
             timeout: self.timeout,
             has_reported_no_wait: Cell::new(false),
         };
-        Rc::new(Redis::new(client, self.prefix.clone()))
+        Rc::new(Redis::new(
+            client,
+            self.prefix.clone(),
+            self.kind == Kind::Cluster,
+        ))
     }
 
     fn prefix(&self) -> &str {
@@ -90,6 +94,10 @@ impl dsn::Config for Config {
 
     fn fails_over(&self) -> bool {
         self.kind != Kind::Single
+    }
+
+    fn has_shares(&self) -> bool {
+        true
     }
 
     fn longest_lease(&self) -> Option<Duration> {

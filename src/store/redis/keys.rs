@@ -48,6 +48,11 @@ impl<'a> Keys<'a> {
         crc16::State::<crc16::XMODEM>::calculate(hash_tag) % SLOTS
     }
 
+    /// What a script needs to grant the lock and serve its queue.
+    pub fn of_queue(&self) -> impl ToRedisArgs {
+        (self.lock(), self.queue(), self.waiters(), self.fence())
+    }
+
     pub fn lock(&self) -> Key<'_> {
         self.key("lock:", self.name)
     }

@@ -1,6 +1,8 @@
 //! Locks on Redis: one server, Sentinel or Cluster. This file turns the store's operations into
 //! script calls; `client` takes them from there.
 
+mod batch;
+mod calls;
 mod census;
 mod client;
 mod cluster;
@@ -19,28 +21,34 @@ mod sentinel;
 
 use std::cell::RefCell;
 use std::rc::Rc;
+use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
-use redis::Value;
 use uuid::Uuid;
 
-use super::net::Address;
-use super::{Answer, Busy, Claim, Place, Renewal, Renewed, Store, StoreResult, Wake};
+use super::{
+    Answer, Batch, Busy, Claim, Inspection, Mode, Name, Place, Renewal, Renewed, Store,
+    StoreResult, Wake,
+};
+use calls::{ModeOf, milliseconds, read_answer, read_inspection, read_renewed};
 use client::{Client, Request, Topology};
 use keys::Keys;
 use listener::News;
 use node::Node;
-use script::{ACQUIRE, RELEASE, RENEW};
+use script::{ACQUIRE, INSPECT, RELEASE, RENEW, TRANSFER};
 
 pub use dsn::{configure, is_scheme};
 
 /// As in queue.lua.
 const HAND_OFF: Duration = Duration::from_secs(1);
+/// No request is on its way for longer, however long its lease.
+const LONGEST_DELAY: Duration = Duration::from_secs(3600);
 
 struct Redis {
     client: Client,
     prefix: String,
+    is_cluster: bool,
     /// Names this client's receipts.
     id: String,
     /// Where a claim was last queued, and whether a grant there needs replicas.
@@ -48,10 +56,11 @@ struct Redis {
 }
 
 impl Redis {
-    fn new(client: Client, prefix: String) -> Self {
+    fn new(client: Client, prefix: String, is_cluster: bool) -> Self {
         Self {
             client,
             prefix,
+            is_cluster,
             id: Uuid::new_v4().simple().to_string(),
             queued_on: RefCell::default(),
         }
@@ -59,6 +68,18 @@ impl Redis {
 
     fn keys<'a>(&'a self, claim: &'a Claim) -> Keys<'a> {
         Keys::new(&self.prefix, &claim.name.key)
+    }
+
+    fn receipt_life(&self, claim: &Claim) -> u64 {
+        milliseconds(claim.lease.min(self.client.timeout * 2))
+    }
+
+    /// Left on a deposed primary, a release would keep the next holder out for a lease.
+    fn must_replicate_release(&self) -> fn(&bool) -> bool {
+        match self.client.topology {
+            Topology::Managed(_) => |had_grant| *had_grant,
+            Topology::Single(_) => |_| false,
+        }
     }
 }
 
@@ -68,9 +89,8 @@ impl Store for Redis {
         let keys = &self.keys(claim);
         let call = |node: &Node| {
             let mut call = ACQUIRE.call(5);
-            call.arg((keys.lock(), keys.queue(), keys.waiters()));
-            call.arg((keys.fence(), keys.void(&claim.token)));
-            call.arg((&claim.token, milliseconds(claim.lease)));
+            call.arg((keys.of_queue(), keys.void(&claim.token)));
+            call.arg((&claim.token, milliseconds(claim.lease), ModeOf(claim)));
             if let Some(Place { ticket, life }) = place {
                 call.arg(milliseconds(life));
                 match (node.channel(), ticket) {
@@ -109,8 +129,11 @@ impl Store for Redis {
     async fn renew(&self, claim: &Claim, renewal: Renewal) -> StoreResult<Renewed> {
         let keys = &self.keys(claim);
         let call = |_: &Node| {
-            let mut call = RENEW.call(1 + usize::from(renewal.fence.is_some()));
-            call.arg((keys.lock(), renewal.fence.map(|_| keys.fence())));
+            let is_plain = claim.mode == Mode::Exclusive && !claim.is_detached;
+            let more_keys = (!is_plain || renewal.fence.is_some())
+                .then(|| (keys.fence(), keys.void(&claim.token)));
+            let mut call = RENEW.call(if more_keys.is_some() { 3 } else { 1 });
+            call.arg((keys.lock(), more_keys));
             call.arg((&claim.token, milliseconds(renewal.lease)));
             call.arg((renewal.depth.unwrap_or(0), renewal.fence));
             call
@@ -120,30 +143,74 @@ impl Store for Redis {
             keys,
             script: &RENEW,
             lease: claim.lease,
-            read: reply::flag,
-            must_replicate: if is_only_a_count {
-                |_| false
-            } else {
-                |is_held| *is_held
-            },
+            read: read_renewed,
+            must_replicate: if is_only_a_count { |_| false } else { is_kept },
             is_vote: false,
         };
-        Ok(match self.client.run(request, call).await?.answer {
-            true => Renewed::Kept { until: None },
-            false => Renewed::Gone,
-        })
+        Ok(self.client.run(request, call).await?.answer)
+    }
+
+    async fn transfer(&self, claim: &Claim, heir: &Claim) -> StoreResult<Renewed> {
+        let keys = &self.keys(claim);
+        let call = |_: &Node| {
+            let mut call = TRANSFER.call(5);
+            call.arg((keys.of_queue(), keys.void(&heir.token)));
+            call.arg((
+                &heir.token,
+                milliseconds(heir.lease),
+                ModeOf(heir),
+                &claim.token,
+            ));
+            call
+        };
+        let request = Request {
+            keys,
+            script: &TRANSFER,
+            lease: heir.lease,
+            read: read_renewed,
+            must_replicate: is_kept,
+            is_vote: false,
+        };
+        Ok(self.client.run(request, call).await?.answer)
+    }
+
+    async fn inspect(&self, name: &Name) -> StoreResult<Inspection> {
+        let keys = &Keys::new(&self.prefix, &name.key);
+        let call = |_: &Node| {
+            let mut call = INSPECT.call(3);
+            call.arg((keys.lock(), keys.waiters(), keys.void("")));
+            call
+        };
+        let request = Request {
+            keys,
+            script: &INSPECT,
+            lease: self.client.timeout,
+            read: read_inspection,
+            must_replicate: |_| false,
+            is_vote: false,
+        };
+        Ok(self.client.run(request, call).await?.answer)
+    }
+
+    fn batch(&self, claims: &[Arc<Claim>]) -> Option<&dyn Batch> {
+        let mut slots = claims.iter().map(|claim| self.keys(claim).slot());
+        let is_on_one_server = !self.is_cluster || {
+            let first = slots.next();
+            slots.all(|slot| Some(slot) == first)
+        };
+        is_on_one_server.then_some(self)
     }
 
     async fn release(&self, claim: &Claim) -> StoreResult<bool> {
         let keys = &self.keys(claim);
         let call = |_: &Node| {
             let void = claim.is_in_doubt().then(|| keys.void(&claim.token));
-            let void_life = void.as_ref().map(|_| milliseconds(claim.lease));
-            let receipt_life = milliseconds(claim.lease.min(self.client.timeout * 2));
+            let void_life = void
+                .as_ref()
+                .map(|_| milliseconds(claim.lease.min(LONGEST_DELAY)));
             let mut call = RELEASE.call(5 + usize::from(void.is_some()));
-            call.arg((keys.lock(), keys.queue(), keys.waiters()));
-            call.arg((keys.fence(), keys.receipt(&self.id), void));
-            call.arg((&claim.token, receipt_life, void_life));
+            call.arg((keys.of_queue(), keys.receipt(&self.id), void));
+            call.arg((&claim.token, self.receipt_life(claim), void_life));
             call
         };
         let request = Request {
@@ -151,11 +218,7 @@ impl Store for Redis {
             script: &RELEASE,
             lease: claim.lease,
             read: reply::flag,
-            // Left on a deposed primary, it would keep the next holder out for a lease.
-            must_replicate: match self.client.topology {
-                Topology::Managed(_) => |had_grant| *had_grant,
-                Topology::Single(_) => |_| false,
-            },
+            must_replicate: self.must_replicate_release(),
             is_vote: false,
         };
         Ok(self.client.run(request, call).await?.answer)
@@ -196,32 +259,6 @@ impl Store for Redis {
     }
 }
 
-/// Rounds up, so that the server never keeps a key for less time than the client counts on.
-fn milliseconds(duration: Duration) -> u64 {
-    u64::try_from(duration.as_nanos().div_ceil(1_000_000)).unwrap_or(u64::MAX)
-}
-
-/// The answer, and whether the claim's place had been dropped from the queue.
-fn read_answer(address: &Address, value: Value) -> StoreResult<(Answer, bool)> {
-    if matches!(value, Value::BulkString(_)) {
-        let fence = reply::read::<u64>(address, value)?.into();
-        return Ok((
-            Answer::Granted {
-                fence,
-                server: None,
-                kept_until: None,
-            },
-            false,
-        ));
-    }
-    let (left, ticket, place_was_lost, stamp, holder): (i64, u64, bool, u64, Vec<u8>) =
-        reply::read(address, value)?;
-    let busy = Busy {
-        holder: Some(String::from_utf8_lossy(&holder).into()),
-        expires_in: u64::try_from(left).ok().map(Duration::from_millis),
-        ticket,
-        stamp,
-        is_split: false,
-    };
-    Ok((Answer::Busy(busy), place_was_lost))
+fn is_kept(renewed: &Renewed) -> bool {
+    matches!(renewed, Renewed::Kept { .. })
 }

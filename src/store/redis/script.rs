@@ -7,10 +7,18 @@ use redis::Cmd;
 pub static ACQUIRE: Script = Script::new(include_str!("scripts/acquire.lua"));
 pub static RELEASE: Script = Script::new(include_str!("scripts/release.lua"));
 pub static RENEW: Script = Script::new(include_str!("scripts/renew.lua"));
+pub static TRANSFER: Script = Script::new(include_str!("scripts/transfer.lua"));
+pub static INSPECT: Script = Script::new(include_str!("scripts/inspect.lua"));
+pub static ACQUIRE_ALL: Script = Script::new(include_str!("scripts/acquire_all.lua"));
+pub static RELEASE_ALL: Script = Script::new(include_str!("scripts/release_all.lua"));
 
 /// Lua makes a function each time it passes its definition, so a script includes these only
-/// where it needs them.
-const INCLUDES: [(&str, &str); 2] = [
+/// where it needs them. One may include those after it.
+const INCLUDES: [(&str, &str); 6] = [
+    ("--include acquire.lua", include_str!("scripts/acquire.lua")),
+    ("--include release.lua", include_str!("scripts/release.lua")),
+    ("--include grant.lua", include_str!("scripts/grant.lua")),
+    ("--include holders.lua", include_str!("scripts/holders.lua")),
     ("--include clock.lua", include_str!("scripts/clock.lua")),
     ("--include queue.lua", include_str!("scripts/queue.lua")),
 ];

@@ -1,28 +1,42 @@
 -- KEYS: lock, queue, waiters, fence counter, void marker.
--- ARGV: token, lease; and to wait: life of the place, and any ticket and channel.
+-- ARGV: token, lease, mode; and to wait: life of the place, and any ticket and channel.
 -- Returns the fence of a grant, or {time left, ticket, place was lost, place's deadline, holder}.
 
 --include clock.lua
+--include grant.lua
+
+local token, lease, mode = ARGV[1], ARGV[2], ARGV[3]
 
 if redis.call('EXISTS', KEYS[1], KEYS[2], KEYS[5]) == 0 then
-  return grant(ARGV[1], '1', ARGV[2], clock(KEYS[5]))
+  local now = clock(KEYS[5])
+  return grant(token, mode, '1', next_fence(now), lease, now)
 end
 if redis.call('EXISTS', KEYS[5]) == 1 then
   return redis.error_reply('ERR the claim was withdrawn')
 end
 
---include queue.lua
+--include holders.lua
 
-local lease, life, ticket, channel = ARGV[2], ARGV[3], ARGV[4] or '0', ARGV[5] or ''
 local now = clock(KEYS[5])
-local holder, depth = unpack(redis.call('HGETALL', lock), 1, 2)
 
-if holder == token and depth ~= '0' then
-  -- A copy of a request that won. It may be late, so it shortens and resets nothing.
-  return grant(token, nil, math.max(lease, redis.call('PTTL', lock)), now)
+-- One living reader shows that all holders are readers, which saves going through them.
+if mode == '0' and redis.call('EXISTS', KEYS[2]) == 0 and not redis.call('HGET', KEYS[1], token) then
+  local its_mode, _, _, left = read(redis.call('HRANDFIELD', KEYS[1], '1', 'WITHVALUES')[2], now)
+  if its_mode == '0' and left > 0 then
+    return grant(token, mode, '1', next_fence(now), lease, now)
+  end
 end
 
-if holder ~= token then
+--include queue.lua
+
+local life, ticket, channel = ARGV[4], ARGV[5] or '0', ARGV[6] or ''
+local own = survey(token, now)
+
+if own and string.sub(own, 1, 1) ~= '0' then
+  return prolong(token, own, lease, now)
+end
+
+if not own then
   local place_was_lost, deadline = 0, '0'
   if life then
     if ticket ~= '0' then
@@ -33,7 +47,7 @@ if holder ~= token then
       ticket = redis.call('ZSCORE', queue, token)
     end
     deadline = string.format('%d', now + life * 1000)
-    redis.call('HSET', waiters, token, deadline .. ' x ' .. channel)
+    redis.call('HSET', waiters, token, deadline .. ' ' .. mode .. ' ' .. channel)
     if redis.call('PTTL', queue) < tonumber(life) then
       redis.call('PEXPIRE', queue, life)
       redis.call('PEXPIRE', waiters, life)
@@ -43,17 +57,14 @@ if holder ~= token then
     redis.call('DEL', KEYS[5])
   end
 
-  holder = holder or hand_off(now) or token
-  if holder ~= token then
-    return {redis.call('PTTL', lock), ticket, place_was_lost, deadline, holder}
+  if not (hand_off(now, token, mode) and admits(mode)) then
+    return {holder_left, ticket, place_was_lost, deadline, holder}
   end
+  leave(token)
+  count_in(token, mode, tonumber(lease))
 end
 
--- A waiter asks again within a third of its place's life, and a second at most. If this lease
--- could end before that, the first one has to look now.
-if tonumber(lease) < 1000 then
-  serve_first(now, function(waiter, left, its_channel)
-    return left / 3 <= tonumber(lease) or wake(its_channel, '0 0 ' .. waiter)
-  end)
-end
-return grant(token, '1', lease, now)
+local fence = grant(token, mode, '1', next_fence(now), lease, now)
+hand_off(now)
+announce(lease, now)
+return fence

@@ -1,25 +1,22 @@
-local lock, queue, waiters = KEYS[1], KEYS[2], KEYS[3]
-local token = ARGV[1]
+local queue, waiters = KEYS[2], KEYS[3]
 
 local function leave(waiter)
   redis.call('HDEL', waiters, waiter)
   redis.call('ZREM', queue, waiter)
 end
 
--- Drops waiters from the head of the queue until one has a place that is still good and `serve`
--- accepts it. Returns that one.
-local function serve_first(now, serve)
-  now = tonumber(now)
+-- The first waiter whose place is still good: its token, mode, channel, deadline and time left.
+local function first_waiter(now)
   while true do
     local waiter = redis.call('ZRANGE', queue, '0', '0')[1]
     if not waiter then
       return
     end
     local entry = redis.call('HGET', waiters, waiter) or ''
-    local deadline, channel = string.match(entry, '^(%d+) %S+ (.*)')
+    local deadline, mode, channel = string.match(entry, '^(%d+) (%S+) (.*)')
     local left = math.floor(((deadline or 0) - now) / 1000)
-    if left > 0 and serve(waiter, left, channel, deadline) then
-      return waiter
+    if left > 0 then
+      return waiter, mode, channel, deadline, left
     end
     leave(waiter)
   end
@@ -30,18 +27,39 @@ local function wake(channel, message)
   return channel == '' or redis.pcall('PUBLISH', channel, message) ~= 0
 end
 
--- Gives the free lock to the first waiter for a second, at depth 0 until it confirms. The message
--- repeats the place's deadline, which tells the waiter which of its requests this follows.
-local function hand_off(now)
-  return serve_first(now, function(waiter, left, channel, deadline)
-    if waiter ~= token then
-      local fence = grant(waiter, '0', left < 1000 and left or '1000', now)
-      if not wake(channel, fence .. ' ' .. deadline .. ' ' .. waiter) then
-        redis.call('DEL', lock)
-        return false
+-- After a survey: gives the lock to each waiter in turn that it admits, for a second and at depth
+-- 0 until that waiter confirms. The message repeats the place's deadline, which tells the waiter
+-- which of its requests this follows. True if nobody is left ahead of `caller`.
+local function hand_off(now, caller, callers_mode)
+  while count == 0 or limit do
+    local waiter, mode, channel, deadline, left = first_waiter(now)
+    if not waiter or waiter == caller then
+      return true
+    end
+    if admits(mode) then
+      left = math.min(left, 1000)
+      local fence = grant(waiter, mode, '0', next_fence(now), left == 1000 and '1000' or left, now)
+      if wake(channel, fence .. ' ' .. deadline .. ' ' .. waiter) then
+        count_in(waiter, mode, left)
+      else
+        redis.call('HDEL', KEYS[1], waiter)
       end
+    elseif not (caller and admits(callers_mode)) or wake(channel, '') then
+      -- The empty message only checks that a waiter who keeps the caller out is alive.
+      return false
     end
     leave(waiter)
-    return true
-  end)
+  end
+end
+
+-- A waiter asks again within a third of its place's life, and a second at most. If a new lease
+-- could end before that, the first one has to look now.
+local function announce(lease, now)
+  while tonumber(lease) < 1000 do
+    local waiter, _, channel, _, left = first_waiter(now)
+    if not waiter or left / 3 <= tonumber(lease) or wake(channel, '0 0 ' .. waiter) then
+      return
+    end
+    leave(waiter)
+  end
 end

@@ -4,23 +4,26 @@
 
 -- A deletion comes first: after one, a server that is out of memory allows the other writes.
 local had_grant = redis.call('HDEL', KEYS[1], ARGV[1]) == 1
+local has_receipt = had_grant or redis.call('GET', KEYS[5]) == ARGV[1]
 
 if redis.call('EXISTS', KEYS[2]) == 1 then
   --include clock.lua
+  --include grant.lua
+  --include holders.lua
   --include queue.lua
 
   if not had_grant then
-    leave(token)
-  elseif redis.call('EXISTS', lock) == 0 then
-    hand_off(clock(KEYS[5]))
+    leave(ARGV[1])
   end
+  local now = clock(KEYS[5])
+  survey(nil, now)
+  hand_off(now)
 end
 -- A copy writes the receipt again, so that a WAIT after it has something to wait for.
-had_grant = had_grant or redis.call('GET', KEYS[5]) == ARGV[1]
-if had_grant then
+if has_receipt then
   redis.call('SET', KEYS[5], ARGV[1], 'PX', ARGV[2])
 end
 if KEYS[6] then
   redis.call('SET', KEYS[6], '', 'PX', ARGV[3])
 end
-return had_grant and 1 or 0
+return has_receipt and 1 or 0
