@@ -46,12 +46,12 @@ final class RedisCluster
         return 'redis+cluster://' . RedisServer::addresses($this->nodes);
     }
 
-    /** @return list<RedisServer> the slot's primary and then its replicas, as the first running node lists them */
+    /** @return list<RedisServer> the slot's primary and then its replicas, as the first node that is awake lists them */
     public function serversOf(int $slot): array
     {
-        $running = array_values(array_filter($this->nodes, static fn (RedisServer $node): bool => $node->isRunning()));
+        $awake = array_values(array_filter($this->nodes, static fn (RedisServer $node): bool => $node->isAwake()));
         $byPort = array_column($this->nodes, null, 'port');
-        foreach (self::layout($running[0]) as [$first, $last, $ports]) {
+        foreach (self::layout($awake[0]) as [$first, $last, $ports]) {
             if ($first <= $slot && $slot <= $last) {
                 return array_map(static fn (int $port): RedisServer => $byPort[$port], $ports);
             }

@@ -14,6 +14,7 @@ final class RedisServer
 
     public readonly TempDir $directory;
     private Process $process;
+    private bool $isFrozen = false;
 
     /** @param list<string> $arguments */
     private function __construct(public readonly int $port, private readonly array $arguments, string $configuration)
@@ -130,15 +131,32 @@ final class RedisServer
         return preg_match("/^$field:(.*)\r$/m", $this->text('INFO'), $match) ? $match[1] : null;
     }
 
+    public function isPrimary(): bool
+    {
+        try {
+            return $this->isAwake() && $this->info('role') === 'master';
+        } catch (RuntimeException) {
+            // A Sentinel closes the connections of a server whose role it changes.
+            return $this->info('role') === 'master';
+        }
+    }
+
     /** The server stops answering, but its port still accepts connections. */
     public function freeze(): void
     {
         $this->process->freeze();
+        $this->isFrozen = true;
     }
 
     public function resume(): void
     {
         $this->process->resume();
+        $this->isFrozen = false;
+    }
+
+    public function isAwake(): bool
+    {
+        return !$this->isFrozen && $this->isRunning();
     }
 
     public function isRunning(): bool
@@ -152,6 +170,7 @@ final class RedisServer
         if (isset($this->process)) {
             $this->process->kill();
         }
+        $this->isFrozen = false;
     }
 
     /** Kills the server if it runs, and starts it on the same port, empty. */

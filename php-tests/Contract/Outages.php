@@ -85,7 +85,8 @@ trait Outages
         $lock->release();
         Clock::sleep($lease + self::TIMEOUT);
 
-        $this->network()->countRequestsWith($this->key);
+        // A claim's token names its process. The circuit breaker's probes name only the key.
+        $this->network()->countRequestsWith(getmypid() . ' ' . gethostname());
         $this->network()->heal();
         Clock::sleep($this->lease);
 
@@ -103,7 +104,7 @@ trait Outages
         $lock->release();
         $this->network()->heal();
 
-        $lock->acquire();
+        self::onceServed($lock->acquire(...));
 
         self::assertGreaterThan($fence, $lock->fence());
         $this->assertOutlastsItsLease($lock);
@@ -125,7 +126,7 @@ trait Outages
         $lock->release();
         $this->assertTaken();
         $lock->release();
-        $this->assertFree();
+        $this->assertFreeSoon();
     }
 
     public function testAHoldSurvivesAFreezeShorterThanTwoThirdsOfItsLease(): void

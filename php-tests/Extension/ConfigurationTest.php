@@ -147,7 +147,7 @@ final class ConfigurationTest extends RedisCase
     {
         return [
             'an unknown scheme' => ['memcached://ADDRESS', 'memcached'],
-            'no scheme' => ['ADDRESS', 'redis://'],
+            'a login without a scheme' => ['user:secret@ADDRESS', 'scheme://'],
             'no host' => ['redis://', 'host'],
             'a bad port' => ['redis://127.0.0.1:99999', 'port'],
             'a bad database' => ['redis://ADDRESS/first', 'database'],

@@ -23,7 +23,7 @@ final class ClusterBackend extends RedisDeployment
     /** The slot of a lock under a prefix without braces: that of its hash tag, one of 64. */
     public static function slotOf(string $key): int
     {
-        return self::crc16(sprintf('%02x', self::crc16($key) % 64)) % 16384;
+        return self::crc16(sprintf('%02x', crc32($key) % 64)) % 16384;
     }
 
     public function primaryOf(string $key): RedisServer
@@ -49,7 +49,7 @@ final class ClusterBackend extends RedisDeployment
 
     protected function primaries(): array
     {
-        return array_values(array_filter($this->servers, fn (RedisServer $node) => $node->info('role') === 'master'));
+        return array_values(array_filter($this->servers, fn (RedisServer $node) => $node->isPrimary()));
     }
 
     protected function reassemble(): void

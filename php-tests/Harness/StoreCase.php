@@ -17,6 +17,9 @@ abstract class StoreCase extends TestCase
     /** A lease that outlasts any test, so that expiry cannot pass for a release. */
     protected const LONG_LEASE = 10.0;
 
+    /** What the error says when a circuit breaker turns a call away. */
+    protected const BREAKER_OPEN = 'known to be down';
+
     protected string $key;
     /** The backend's short lease. */
     protected float $lease;
@@ -133,7 +136,9 @@ abstract class StoreCase extends TestCase
     /** For a release in the background: well before a long lease would run out. */
     protected function assertFreeSoon(): void
     {
-        self::assertTrue($this->elsewhere($this->attempt(null, self::LONG_LEASE / 3)), 'The lock stays taken');
+        $attempt = $this->attempt(null, self::LONG_LEASE / 3);
+
+        self::assertTrue($this->elsewhere(fn () => self::onceServed($attempt)), 'The lock stays taken');
     }
 
     /** Lets more than a lease pass, after which only renewal can have kept the hold. */
@@ -197,6 +202,26 @@ abstract class StoreCase extends TestCase
         foreach (range(1, 8) as $number) {
             $probe = $this->lock($this->lease, dsn: $dsn, key: "probe-$number");
             Clock::waitUntil(fn () => self::isServed($probe), 'the store to serve', 2 * self::LONG_LEASE);
+        }
+    }
+
+    /**
+     * Repeats $call while a circuit breaker turns it away, as one may for a second after an outage.
+     *
+     * @template T
+     * @param Closure(): T $call
+     * @return T
+     */
+    protected static function onceServed(Closure $call): mixed
+    {
+        for ($deadline = Clock::now() + 1.0 + self::SLACK;; Clock::sleep(0.002)) {
+            try {
+                return $call();
+            } catch (StoreException $error) {
+                if (!str_contains($error->getMessage(), self::BREAKER_OPEN) || Clock::now() > $deadline) {
+                    throw $error;
+                }
+            }
         }
     }
 

@@ -16,7 +16,8 @@ const UNAVAILABLE: [&str; 6] = [
     "NOQUORUM",
     "READONLY",
 ];
-const UNSETTLED: [&str; 4] = ["ASK", "MOVED", "NOREPLICAS", "TRYAGAIN"];
+/// UNBLOCKED ends the WAIT of a primary that is demoted.
+const UNSETTLED: [&str; 5] = ["ASK", "MOVED", "NOREPLICAS", "TRYAGAIN", "UNBLOCKED"];
 
 pub fn has_code(value: &Value, code: &str) -> bool {
     matches!(value, Value::ServerError(error) if is(error, code))
