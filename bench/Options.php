@@ -4,21 +4,18 @@ declare(strict_types=1);
 
 namespace DistLock\Bench;
 
-use DistLock\Bench\Contender\Contender;
 use DistLock\Bench\Suite\Suite;
-use DistLock\Bench\Workload\Workload;
 use InvalidArgumentException;
+use ReflectionClass;
 
-/** What the command line asks to run. */
+/** What the command line asks to run. A null list of names means all. */
 final class Options
 {
-    /**
-     * @param array<string, Workload> $workloads
-     * @param array<string, Contender> $contenders
-     */
+    /** @param array<string, class-string<Suite>> $suites */
     private function __construct(
-        public readonly array $workloads,
-        public readonly array $contenders,
+        public readonly array $suites,
+        public readonly ?string $workloads,
+        public readonly ?string $contenders,
         public readonly int $maxRounds,
         public readonly float $scale,
     ) {
@@ -28,10 +25,11 @@ final class Options
      * @param array<string> $arguments
      * @return self|null null for --help
      */
-    public static function parse(array $arguments, Suite $suite): ?self
+    public static function parse(array $arguments): ?self
     {
-        $workloads = $suite->workloads();
-        $contenders = $suite->contenders();
+        $suites = null;
+        $workloads = null;
+        $contenders = null;
         $maxRounds = PHP_INT_MAX;
         $scale = 1.0;
         foreach ($arguments as $argument) {
@@ -41,27 +39,28 @@ final class Options
             $name = explode('=', $argument)[0];
             $value = substr($argument, strlen($name) + 1);
             match ($name) {
-                '--workloads' => $workloads = self::pick($value, $suite->workloads()),
-                '--contenders' => $contenders = self::pick($value, $suite->contenders()),
+                '--suites' => $suites = $value,
+                '--workloads' => $workloads = $value,
+                '--contenders' => $contenders = $value,
                 '--rounds' => $maxRounds = (int) ceil(self::positive($name, $value)),
                 '--scale' => $scale = self::positive($name, $value),
                 default => throw new InvalidArgumentException("Unknown option $argument"),
             };
         }
 
-        return new self($workloads, $contenders, $maxRounds, $scale);
+        return new self(self::pick($suites, self::allSuites()), $workloads, $contenders, $maxRounds, $scale);
     }
 
-    public static function usage(Suite $suite): string
+    public static function usage(): string
     {
-        $workloads = implode(',', array_keys($suite->workloads()));
-        $contenders = implode(',', array_keys($suite->contenders()));
+        $suites = implode(',', array_keys(self::allSuites()));
 
         return <<<TEXT
             Usage: make bench ARGS='OPTIONS'
 
-              --workloads=LIST   some of $workloads
-              --contenders=LIST  some of $contenders
+              --suites=LIST      some of $suites
+              --workloads=LIST   some of a suite's workloads, such as free,busy
+              --contenders=LIST  some of a suite's locks, such as distlock,symfony
               --rounds=N         at most N rounds of each workload
               --scale=FACTOR     multiplies the length of a round: 0.1 is a quick look
 
@@ -73,14 +72,32 @@ final class Options
      * @param array<string, T> $choices
      * @return array<string, T>
      */
-    private static function pick(string $names, array $choices): array
+    public static function pick(?string $names, array $choices): array
     {
         $picked = [];
-        foreach (explode(',', $names) as $name) {
-            $picked[$name] = $choices[$name] ?? throw new InvalidArgumentException("Unknown name '$name'");
+        foreach ($names === null ? array_keys($choices) : explode(',', $names) as $name) {
+            $picked[$name] = $choices[$name] ?? throw new InvalidArgumentException(
+                "Unknown name '$name'; there are " . implode(',', array_keys($choices)),
+            );
         }
 
         return $picked;
+    }
+
+    /** @return array<string, class-string<Suite>> */
+    private static function allSuites(): array
+    {
+        $suites = [];
+        foreach ((array) glob(__DIR__ . '/Suite/*.php') as $file) {
+            $name = basename((string) $file, '.php');
+            /** @var class-string<Suite> $class */
+            $class = __NAMESPACE__ . "\\Suite\\$name";
+            if ((new ReflectionClass($class))->isInstantiable()) {
+                $suites[$name] = $class;
+            }
+        }
+
+        return $suites;
     }
 
     private static function positive(string $name, string $value): float

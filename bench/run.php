@@ -6,28 +6,41 @@ namespace DistLock\Bench;
 
 use DistLock\Bench\Report\Environment;
 use DistLock\Bench\Report\Markdown;
-use DistLock\Bench\Suite\OneRedis;
+use DistLock\Bench\Suite\Suite;
 use InvalidArgumentException;
 
 require __DIR__ . '/autoload.php';
 
-$suite = new OneRedis();
 try {
-    $options = Options::parse(array_slice($argv, 1), $suite);
+    $options = Options::parse(array_slice($argv, 1));
 } catch (InvalidArgumentException $error) {
-    fwrite(STDERR, $error->getMessage() . "\n\n" . Options::usage($suite));
+    fwrite(STDERR, $error->getMessage() . "\n\n" . Options::usage());
     exit(2);
 }
 if ($options === null) {
-    echo Options::usage($suite);
+    echo Options::usage();
     exit(0);
 }
 
-echo Environment::describe($suite, $options), "\n";
-foreach ($options->workloads as $workload) {
-    $contenders = array_values(array_filter($options->contenders, $workload->admits(...)));
-    if ($contenders !== []) {
-        $rounds = min($workload->rounds(), $options->maxRounds);
-        echo Markdown::section($workload, Results::collect($workload, $contenders, $rounds, $options->scale)), "\n";
+$run = static function (Suite $suite) use ($options): void {
+    $contenders = Options::pick($options->contenders, $suite->contenders());
+    echo Environment::describe($suite, $contenders, $options), "\n";
+    foreach (Options::pick($options->workloads, $suite->workloads()) as $workload) {
+        $admitted = array_values(array_filter($contenders, $workload->admits(...)));
+        if ($admitted !== []) {
+            $rounds = min($workload->rounds(), $options->maxRounds);
+            echo Markdown::section($workload, Results::collect($workload, $admitted, $rounds, $options->scale)), "\n";
+        }
     }
+};
+
+try {
+    foreach ($options->suites as $class) {
+        $run(new $class());
+        // Stops the suite's servers, which would disturb the next one.
+        gc_collect_cycles();
+    }
+} catch (InvalidArgumentException $error) {
+    fwrite(STDERR, $error->getMessage() . "\n");
+    exit(2);
 }

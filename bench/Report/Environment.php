@@ -11,17 +11,18 @@ use DistLock\Bench\Suite\Suite;
 /** The hardware and versions behind a run's figures. */
 final class Environment
 {
-    public static function describe(Suite $suite, Options $options): string
+    /** @param array<string, Contender> $contenders */
+    public static function describe(Suite $suite, array $contenders, Options $options): string
     {
-        $contenders = array_map(
+        $versions = array_map(
             static fn (Contender $contender): string => "{$contender->name()} {$contender->version()}",
-            $options->contenders,
+            $contenders,
         );
         $opcache = ini_get('opcache.enable_cli') === '1' ? 'with' : 'without';
         $lines = [
             sprintf('Hardware: %s, %s', self::processors(), php_uname('s') . ' ' . php_uname('m')),
             sprintf('PHP %s %s OPcache; %s', PHP_VERSION, $opcache, $suite->store()),
-            implode(', ', $contenders),
+            implode(', ', $versions),
             'A ratio is the median of the ratios within each round; above 1, distlock is better',
         ];
         if ($options->scale !== 1.0) {
