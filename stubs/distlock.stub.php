@@ -70,7 +70,8 @@ namespace DistLock {
         public function assertHeld(): void;
 
         /**
-         * How many times this owner has entered the lock; 0 unless isHeld(). No round trip.
+         * How many times this owner has entered the lock, or how many permits it has.
+         * 0 unless isHeld(). No round trip.
          *
          * @return int<0, max>
          */
@@ -83,7 +84,7 @@ namespace DistLock {
          * A number that is larger for each later grant of the key. A resource that remembers the
          * largest it has seen can refuse the writes of a holder that was overtaken.
          *
-         * @param string|null $key If given, must be this lock's key.
+         * @param string|null $key One of this lock's keys. A lock on several needs it.
          * @return positive-int
          * @throws NotHeldException|LockLostException
          */
@@ -95,6 +96,149 @@ namespace DistLock {
          * @throws NotHeldException|LockLostException|StoreException
          */
         public function extend(float $ttl): void;
+
+        /**
+         * Asks the store who holds this lock's keys, in any process, and how many wait for them.
+         *
+         * @return array{
+         *     holders: list<array{
+         *         key: string,
+         *         owner: string,
+         *         host: string|null,
+         *         pid: int|null,
+         *         count: int,
+         *         remaining: float|null,
+         *         mode: 'exclusive'|'shared'|'permit',
+         *         lease: bool,
+         *     }>,
+         *     waiters: int,
+         * }
+         * @throws StoreException
+         */
+        public function inspect(): array;
+
+        /**
+         * Ends every hold on this lock's keys, and says whether there was one. The next holder
+         * starts at once, but the old one learns of its loss only at its next renewal.
+         *
+         * @throws StoreException
+         */
+        public function forceRelease(): bool;
+    }
+
+    /**
+     * A hold by a named owner that outlives the request. It is not counted, renewed or released by
+     * itself. Any object for the same store, key and owner, in any process, stands for the same hold.
+     */
+    final class Lease
+    {
+        /**
+         * Does no I/O.
+         *
+         * @param float $ttl How long a hold lasts. INF is for ever.
+         * @param string|null $owner 1 to 255 bytes. Default: a new random name.
+         * @throws \ValueError|UnsupportedException
+         */
+        public function __construct(
+            string $key,
+            float $ttl,
+            ?string $owner = null,
+            #[\SensitiveParameter] ?string $dsn = null,
+        ) {
+        }
+
+        /** The name to give to the process that is to release or take over the hold. */
+        public function owner(): string
+        {
+        }
+
+        /**
+         * False if the key stays busy, also when this owner is the one who has it.
+         *
+         * @throws StoreException|UnsupportedException
+         */
+        public function tryAcquire(float $wait = 0.0): bool
+        {
+        }
+
+        /**
+         * Like tryAcquire(), but as one of many readers.
+         *
+         * @throws StoreException|UnsupportedException
+         */
+        public function tryAcquireShared(float $wait = 0.0): bool
+        {
+        }
+
+        /**
+         * Makes the hold exclusive, for this object's ttl. False if there is none, or if there
+         * are other readers; the share then stays.
+         *
+         * @throws StoreException
+         */
+        public function promote(): bool
+        {
+        }
+
+        /**
+         * Makes the hold shared, for this object's ttl. False if there is none.
+         *
+         * @throws StoreException|UnsupportedException
+         */
+        public function demote(): bool
+        {
+        }
+
+        /**
+         * Sets the time left, also to less than it was, or to INF. False if there is no hold.
+         *
+         * @throws StoreException|UnsupportedException
+         */
+        public function extend(float $ttl): bool
+        {
+        }
+
+        /**
+         * False if there was no hold.
+         *
+         * @throws StoreException
+         */
+        public function release(): bool
+        {
+        }
+
+        /**
+         * Asks the store.
+         *
+         * @throws StoreException
+         */
+        public function isHeld(): bool
+        {
+        }
+
+        /**
+         * Asks the store.
+         *
+         * @return positive-int
+         * @throws NotHeldException|StoreException
+         */
+        public function fence(): int
+        {
+        }
+
+        /**
+         * Takes the hold over, which only one caller can; renews it while the section runs, as
+         * DistLock does with distlock.ttl; and releases it.
+         *
+         * @template T
+         * @param (callable(): T)|(callable(self): T) $section
+         * @return T
+         * @throws NotHeldException|StoreException The section did not run.
+         * @throws LockLostException
+         */
+        public function synchronized(callable $section): mixed
+        {
+        }
     }
 
     /** The parent of every exception that a lock throws. */
@@ -188,13 +332,14 @@ namespace DistLock {
 }
 
 namespace {
-    /** A lock on one key, shared by every process that uses the same store. */
+    /** A lock that is known to every process that uses the same store. */
     final class DistLock implements DistLock\Lock
     {
         /**
          * Does no I/O. Any object for the same store and key stands for the same lock.
          *
-         * @param string $key 1 to 1,024 bytes, compared exactly.
+         * @param string|array<string> $key 1 to 1,024 bytes, compared exactly. A list of up to 1,024
+         *     takes all of its keys or none.
          * @param float|null $ttl The lease: how long a killed holder blocks others. Default: distlock.ttl.
          * @param float|null $wait 0 is one attempt, INF is for ever. Default: distlock.wait.
          * @param string|null $dsn Default: distlock.dsn, else DISTLOCK_DSN.
@@ -202,9 +347,10 @@ namespace {
          * @param float|null $maxHold The hold ends this long after the grant, renewed or not.
          * @param bool $interrupt False lets a section run on after the loss of this lock.
          * @throws ValueError An argument, a setting or the DSN is wrong, or there is no DSN.
+         * @throws DistLock\UnsupportedException
          */
         public function __construct(
-            string $key,
+            string|array $key,
             ?float $ttl = null,
             ?float $wait = null,
             #[\SensitiveParameter] ?string $dsn = null,
@@ -212,6 +358,40 @@ namespace {
             ?float $maxHold = null,
             bool $interrupt = true,
         ) {
+        }
+
+        /**
+         * The readers' side of `new DistLock($key)`: many readers, or one writer.
+         *
+         * @throws ValueError|DistLock\UnsupportedException
+         */
+        public static function shared(
+            string $key,
+            ?float $ttl = null,
+            ?float $wait = null,
+            #[\SensitiveParameter] ?string $dsn = null,
+            bool $renew = true,
+            ?float $maxHold = null,
+            bool $interrupt = true,
+        ): DistLock {
+        }
+
+        /**
+         * At most `$permits` holders; where callers disagree, the lowest number applies. It does
+         * not re-enter: each acquire takes a permit.
+         *
+         * @throws ValueError|DistLock\UnsupportedException
+         */
+        public static function semaphore(
+            string $key,
+            int $permits,
+            ?float $ttl = null,
+            ?float $wait = null,
+            #[\SensitiveParameter] ?string $dsn = null,
+            bool $renew = true,
+            ?float $maxHold = null,
+            bool $interrupt = true,
+        ): DistLock {
         }
 
         /**
@@ -276,6 +456,16 @@ namespace {
 
         /** {@inheritDoc} */
         public function extend(float $ttl): void
+        {
+        }
+
+        /** {@inheritDoc} */
+        public function inspect(): array
+        {
+        }
+
+        /** {@inheritDoc} */
+        public function forceRelease(): bool
         {
         }
 

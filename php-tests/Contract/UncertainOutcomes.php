@@ -169,7 +169,7 @@ trait UncertainOutcomes
         return $lock;
     }
 
-    private function assertFaultStruck(): void
+    protected function assertFaultStruck(): void
     {
         // A quorum returns before its slowest member has been reached.
         self::assertWithin(0, fn () => $this->network()->armedFaults() === 0, 'the fault to strike');

@@ -2,17 +2,24 @@
 
 use std::io;
 use std::rc::Rc;
+use std::slice;
 use std::sync::Arc;
+use std::time::Duration;
 
 use futures_util::FutureExt;
+use futures_util::future::LocalBoxFuture;
+use smallvec::SmallVec;
 use tokio::time::Instant;
 
 use super::breaker::Breaker;
 use super::driver::Driver;
 use super::hold::{Hold, Loss};
-use super::retry::{Budget, persist};
+use super::retry::{Answered, Budget, persist};
 use super::watchdog::{Errand, Watchdog};
 use crate::store::{Claim, Pool, Renewal, Store, StoreError, StoreResult};
+
+/// How long to keep withdrawing a claim whose lease is longer, or has no end.
+const LONGEST_ERRAND: Duration = Duration::from_secs(86_400);
 
 pub struct Caller {
     pub driver: Driver,
@@ -57,54 +64,99 @@ impl Caller {
         Ok(())
     }
 
+    /// Sends a request until it is answered, or the time for that is up.
+    pub async fn ask<'a, T>(
+        &self,
+        store: &dyn Store,
+        claim: &Arc<Claim>,
+        on_doubt: impl Fn(),
+        send: impl Fn() -> LocalBoxFuture<'a, StoreResult<T>>,
+    ) -> StoreResult<Answered<T>> {
+        let started = Instant::now();
+        let outcome = persist(store, claim, Budget::foreground(claim), on_doubt, send).await;
+        outcome.inspect_err(|error| self.note_failure(claim, error, started))
+    }
+
+    /// As `ask`, for a request that leaves nothing to clear up.
+    pub fn request<'a, T>(
+        &self,
+        store: &dyn Store,
+        claim: &Arc<Claim>,
+        send: impl Fn() -> LocalBoxFuture<'a, StoreResult<T>>,
+    ) -> StoreResult<T> {
+        Ok(self.driver.run(self.ask(store, claim, || (), send))?.answer)
+    }
+
     /// Clears up after a claim that did not become a hold.
     pub fn withdraw(&self, claim: &Arc<Claim>, store_is_failing: bool) {
-        let until = Instant::now() + claim.lease;
+        let until = Instant::now() + claim.lease.min(LONGEST_ERRAND);
         if store_is_failing {
             // Written behind the request that got no answer, for a server that is only stalled.
             claim.doubt();
             let store = self.pool.get(&claim.name.dsn);
             self.driver
                 .run(async { store.release(claim).now_or_never() });
-            self.watchdog
-                .send(Arc::clone(claim), Errand::Release { until });
+            self.release_later(claim, until);
         } else {
-            self.driver.run(self.give_back(claim, until));
+            self.driver
+                .run(self.give_back(slice::from_ref(claim), until));
         }
     }
 
-    pub async fn release(&self, hold: &Hold) -> Result<(), Loss> {
-        let lease_from_now = Instant::now() + hold.claim.lease;
-        let valid_until = hold.end().inspect_err(|_| {
-            // A renewal may have got through unanswered.
-            let errand = Errand::Release {
-                until: lease_from_now,
-            };
-            self.watchdog.send(Arc::clone(&hold.claim), errand);
-        })?;
-        let had_grant = self
-            .give_back(&hold.claim, valid_until.max(lease_from_now))
-            .await;
-        // A later "no" proves nothing: the lease or the receipt may have run out since the
-        // section ended.
-        if had_grant == Some(false) && Instant::now() < valid_until.min(lease_from_now) {
-            return Err(Loss::Vanished);
-        }
-        Ok(())
-    }
-
-    /// Says whether the claim had the grant, or leaves the release to the watchdog.
-    async fn give_back(&self, claim: &Arc<Claim>, until: Instant) -> Option<bool> {
-        if let Ok(store) = self.store(claim) {
-            let (started, budget) = (Instant::now(), Budget::foreground(claim));
-            match persist(&*store, claim, budget, || (), || store.release(claim)).await {
-                Ok(answered) => return Some(answered.answer),
-                Err(error) => self.note_failure(claim, &error, started),
+    /// The holds are on one store. Each is judged as of this call.
+    pub async fn release(&self, holds: &[Arc<Hold>]) -> Result<(), Loss> {
+        let now = Instant::now();
+        let (mut outcome, mut claims) = (Ok(()), SmallVec::<[_; 1]>::new());
+        let (mut first_end, mut last_end) = (now + LONGEST_ERRAND, now);
+        for hold in holds {
+            let lease_from_now = now + hold.claim.lease;
+            match hold.end() {
+                Ok(valid_until) => {
+                    first_end = first_end.min(valid_until).min(lease_from_now);
+                    last_end = last_end.max(valid_until).max(lease_from_now);
+                    claims.push(Arc::clone(&hold.claim));
+                }
+                Err(loss) => {
+                    // A renewal may have got through unanswered.
+                    self.release_later(&hold.claim, lease_from_now);
+                    outcome = Err(loss);
+                }
             }
         }
-        claim.doubt();
+        let is_batch =
+            claims.len() > 1 && self.pool.get(&claims[0].name.dsn).batch(&claims).is_some();
+        for claims in claims.chunks(if is_batch { claims.len() } else { 1 }) {
+            // A later "no" proves nothing: the lease or the receipt may have run out since the
+            // section ended.
+            if self.give_back(claims, last_end).await == Some(false) && Instant::now() < first_end {
+                outcome = outcome.and(Err(Loss::Vanished));
+            }
+        }
+        outcome
+    }
+
+    /// Says whether the claims had their grants, or leaves the release to the watchdog.
+    /// Several claims must make a batch.
+    async fn give_back(&self, claims: &[Arc<Claim>], until: Instant) -> Option<bool> {
+        let first = claims.first()?;
+        if let Ok(store) = self.store(first) {
+            let send = || match claims.get(1).and_then(|_| store.batch(claims)) {
+                Some(batch) => batch.release_all(claims),
+                None => store.release(first),
+            };
+            if let Ok(answered) = self.ask(&*store, first, || (), send).await {
+                return Some(answered.answer);
+            }
+        }
+        for claim in claims {
+            claim.doubt();
+            self.release_later(claim, until);
+        }
+        None
+    }
+
+    fn release_later(&self, claim: &Arc<Claim>, until: Instant) {
         self.watchdog
             .send(Arc::clone(claim), Errand::Release { until });
-        None
     }
 }

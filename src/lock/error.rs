@@ -1,12 +1,16 @@
 use std::fmt;
+use std::sync::Arc;
 use std::time::Duration;
 
 use super::hold::Loss;
-use crate::store::StoreError;
+use super::terms::seconds;
+use super::token::Claimant;
+use crate::store::{Dsn, StoreError};
 use crate::text;
 
 pub enum LockError {
     Timeout {
+        key: Arc<[u8]>,
         waited: Duration,
         holder: Option<String>,
     },
@@ -14,13 +18,18 @@ pub enum LockError {
     Store(StoreError),
     HeldByAnotherFiber,
     HeldUnderAnotherDsn,
+    HeldInAnotherMode,
+    HoldsEveryPermit,
     NotHeld,
+    NotHeldByOwner,
     HeldBySection,
     NestedTooDeep(u64),
     LeaseTooLong {
         lease: Duration,
         max_ttl: Duration,
     },
+    /// What the lock cannot do, and on which store.
+    Unsupported(&'static str, String),
     /// A signal handler threw or exited during the wait.
     Abandoned,
 }
@@ -30,8 +39,16 @@ impl LockError {
     pub fn is_busy(&self) -> bool {
         matches!(
             self,
-            Self::Timeout { .. } | Self::HeldByAnotherFiber | Self::HeldUnderAnotherDsn
+            Self::Timeout { .. }
+                | Self::HeldByAnotherFiber
+                | Self::HeldUnderAnotherDsn
+                | Self::HeldInAnotherMode
+                | Self::HoldsEveryPermit
         )
+    }
+
+    pub(super) fn unsupported(dsn: &Dsn, what: &'static str) -> Self {
+        Self::Unsupported(what, dsn.to_string())
     }
 }
 
@@ -45,11 +62,22 @@ impl From<StoreError> for LockError {
 impl fmt::Display for LockError {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Timeout { waited, holder } => {
+            Self::Timeout { waited, holder, .. } => {
                 write!(formatter, "was still busy after {} s", waited.as_secs_f64())?;
-                let token = text::printable(holder.as_deref().unwrap_or_default().as_bytes());
-                match token.splitn(3, ' ').collect::<Vec<_>>()[..] {
-                    [_, pid, host] => write!(formatter, ": held by pid {pid} on {host}"),
+                match holder.as_deref().map(Claimant::of) {
+                    Some(Claimant {
+                        is_named,
+                        pid: Some(pid),
+                        host: Some(host),
+                        ..
+                    }) => {
+                        let how = if is_named { "leased" } else { "held" };
+                        write!(
+                            formatter,
+                            ": {how} by pid {pid} on {}",
+                            text::printable(&host)
+                        )
+                    }
                     _ => Ok(()),
                 }
             }
@@ -61,6 +89,16 @@ impl fmt::Display for LockError {
             Self::HeldUnderAnotherDsn => formatter.write_str(
                 "is held by this thread under a DSN that names the same server differently",
             ),
+            Self::HeldInAnotherMode => formatter.write_str(
+                "is held by this Fiber as another kind of lock, which it would wait for in vain",
+            ),
+            Self::HoldsEveryPermit => {
+                formatter.write_str("has no permit that this thread does not already hold")
+            }
+            Self::NotHeldByOwner => formatter.write_str(
+                "is not leased to this owner: it has expired, or been released or taken over",
+            ),
+            Self::Unsupported(what, store) => write!(formatter, "cannot {what} on {store}"),
             Self::NotHeld => formatter.write_str("is not held by this request and Fiber"),
             Self::HeldBySection => formatter.write_str(
                 "is held by synchronized(), which releases it; release() only undoes acquire()",
@@ -74,7 +112,7 @@ impl fmt::Display for LockError {
             Self::LeaseTooLong { lease, max_ttl } => write!(
                 formatter,
                 "cannot have a lease of {} s: that is longer than the DSN's max_ttl of {} s",
-                lease.as_secs_f64(),
+                seconds(*lease),
                 max_ttl.as_secs_f64()
             ),
             Self::Abandoned => formatter.write_str("is no longer waited for"),

@@ -31,6 +31,7 @@ pub enum Loss {
     Reset,
 }
 
+#[derive(Clone, Copy)]
 pub struct Grant {
     pub fence: Fence,
     /// From before the request that won, or that last asked before a hand-off.
@@ -44,12 +45,12 @@ pub struct Grant {
 pub struct Hold {
     pub claim: Arc<Claim>,
     pub fence: u64,
-    renews: bool,
-    ends_at: Option<Instant>,
     state: Mutex<State>,
 }
 
 struct State {
+    renews: bool,
+    ends_at: Option<Instant>,
     /// The end of the longest lease that the store has accepted.
     leased_until: Instant,
     session_until: KeptUntil,
@@ -62,6 +63,11 @@ struct State {
 }
 
 impl State {
+    fn within_max_hold(&self, lease: Duration, from: Instant) -> Duration {
+        self.ends_at
+            .map_or(lease, |end| lease.min(end.saturating_duration_since(from)))
+    }
+
     fn valid_until(&self) -> Instant {
         self.session_until
             .map_or(self.leased_until, |until| until.min(self.leased_until))
@@ -76,9 +82,9 @@ impl Hold {
     pub fn new(claim: Arc<Claim>, terms: &Terms, grant: &Grant) -> Self {
         Self {
             fence: grant.fence.number,
-            renews: terms.renew,
-            ends_at: terms.max_hold.map(|max_hold| grant.sent + max_hold),
             state: Mutex::new(State {
+                renews: terms.renew,
+                ends_at: terms.max_hold.map(|max_hold| grant.sent + max_hold),
                 session_until: reliable_until(grant.kept_until, grant.sent),
                 leased_until: grant.sent
                     + reliable_part(grant.unconfirmed_for.unwrap_or(claim.lease)),
@@ -90,6 +96,13 @@ impl Hold {
             }),
             claim,
         }
+    }
+
+    /// Applies the terms' fixed lease and maxHold as if the grant had come at that time.
+    pub fn limit(&self, terms: &Terms, granted: Instant) {
+        let mut state = self.state.lock();
+        state.renews = terms.renew;
+        state.ends_at = terms.max_hold.map(|max_hold| granted + max_hold);
     }
 
     pub fn valid_until(&self) -> Result<Instant, Loss> {
@@ -138,7 +151,7 @@ impl Hold {
 
     /// What the watchdog asks for. A fixed lease is only checked, so that it learns of a flush.
     pub fn renewal(&self) -> Renewal {
-        Renewal::lasting(if self.renews {
+        Renewal::lasting(if self.state.lock().renews {
             self.claim.lease
         } else {
             Duration::ZERO
@@ -147,7 +160,8 @@ impl Hold {
 
     /// What must be sent before the hold has its whole lease.
     pub fn confirmation(&self) -> Option<Renewal> {
-        (!self.state.lock().is_confirmed).then(|| self.renewal())
+        let is_confirmed = self.state.lock().is_confirmed;
+        (!is_confirmed).then(|| self.renewal())
     }
 
     /// What must be sent before the fence may be used.
@@ -167,10 +181,11 @@ impl Hold {
         budget: Budget,
     ) -> StoreResult<Instant> {
         let send = || {
-            if self.state.lock().released {
+            let state = self.state.lock();
+            if state.released {
                 return Box::pin(async { Ok(Renewed::Gone) }) as _;
             }
-            let lease = self.within_max_hold(renewal.lease, Instant::now());
+            let lease = state.within_max_hold(renewal.lease, Instant::now());
             store.renew(&self.claim, Renewal { lease, ..renewal })
         };
         let outcome = persist(store, &self.claim, budget, || (), send).await;
@@ -188,7 +203,7 @@ impl Hold {
         if let Renewed::Kept { until } = answer {
             state.is_confirmed |= renewal.lease >= self.claim.lease;
             state.fence_needs_write_back &= renewal.fence.is_none();
-            let leased_until = sent + reliable_part(self.within_max_hold(renewal.lease, sent));
+            let leased_until = sent + reliable_part(state.within_max_hold(renewal.lease, sent));
             // A quorum's next majority may hang on no session. It vouches only for what it was asked.
             let before = if until.is_some() {
                 state.leased_until
@@ -204,18 +219,13 @@ impl Hold {
         Ok(sent)
     }
 
-    fn within_max_hold(&self, lease: Duration, from: Instant) -> Duration {
-        self.ends_at
-            .map_or(lease, |end| lease.min(end.saturating_duration_since(from)))
-    }
-
     fn judged(&self) -> MutexGuard<'_, State> {
         let mut state = self.state.lock();
         if state.loss.is_none() && Instant::now() >= state.valid_until() {
             let near_end = |end| state.valid_until() + self.claim.lease.mul_f64(RENEW_AFTER) >= end;
-            state.loss = Some(if self.ends_at.is_some_and(near_end) {
+            state.loss = Some(if state.ends_at.is_some_and(near_end) {
                 Loss::MaxHoldReached
-            } else if self.renews || state.valid_until() < state.leased_until {
+            } else if state.renews || state.valid_until() < state.leased_until {
                 Loss::NotRenewed(state.last_failure.take())
             } else {
                 Loss::FixedLeaseEnded
@@ -231,7 +241,7 @@ impl fmt::Display for Loss {
             Self::NotRenewed(_) => "its lease ran out before it could be renewed",
             Self::FixedLeaseEnded => "its fixed lease ran out",
             Self::MaxHoldReached => "it reached its maxHold",
-            Self::Vanished => "the store no longer has it (flushed, evicted or restarted)",
+            Self::Vanished => "the store no longer has it (flushed, evicted, restarted or forced)",
             Self::Reset => "DistLock::reset() released it",
         })?;
         match self {

@@ -3,12 +3,13 @@
 use std::sync::Arc;
 
 use foldhash::HashMap;
+use smallvec::SmallVec;
 use uuid::Uuid;
 
 use super::error::LockError;
 use super::hold::Hold;
 use super::watchdog::Appointment;
-use crate::store::Name;
+use crate::store::{Mode, Name};
 
 /// Each level costs 2 KB of C stack, of which a Fiber has 2 MB and PHP 8.2 checks none.
 const DEEPEST_NESTING: u64 = 512;
@@ -21,21 +22,29 @@ pub struct FiberId(pub usize);
 pub enum Purpose {
     /// From `synchronized()`, which alone may release it.
     Section,
-    /// From `acquire()`.
-    Manual,
+    /// From `acquire()` of a lock in this mode, whose `release()` alone undoes it.
+    Manual(Mode),
 }
 
 pub struct Entry {
     pub hold: Arc<Hold>,
     pub appointment: Option<Appointment>,
     pub depth: u64,
-    sections: u64,
+    fiber: FiberId,
+    /// Calls of `acquire()`: in the hold's own mode, and as a reader inside an exclusive hold.
+    manual: [u64; 2],
+}
+
+impl Entry {
+    fn manual_index(&self, mode: Mode) -> usize {
+        usize::from(!mode.is_like(self.hold.claim.mode))
+    }
 }
 
 struct Owner {
     /// The request's UUID and the Fiber's number.
     id: String,
-    entries: HashMap<Name, Entry>,
+    entries: usize,
     sections: u64,
 }
 
@@ -45,8 +54,8 @@ pub struct Ledger {
     serial: u64,
     fibers_seen: u64,
     owners: HashMap<FiberId, Owner>,
-    /// The latest hold on each name, whichever Fiber owns it.
-    latest: HashMap<Name, Arc<Hold>>,
+    /// Oldest first. There are several for shares, and where a lost hold has yet to be released.
+    entries: HashMap<Name, SmallVec<[Entry; 1]>>,
 }
 
 impl Ledger {
@@ -54,34 +63,78 @@ impl Ledger {
         self.request
     }
 
-    pub fn new_token(&mut self, fiber: FiberId, process: &str) -> String {
+    pub fn new_token(&mut self, fiber: FiberId, signature: &str) -> String {
         self.serial += 1;
         let serial = self.serial;
-        format!("{}:{serial} {process}", self.owner(fiber).id)
+        format!("{}:{serial} {signature}", self.owner(fiber).id)
     }
 
-    pub fn entry(&self, fiber: FiberId, name: &Name) -> Option<&Entry> {
-        self.owners.get(&fiber)?.entries.get(name)
+    /// The Fiber's holds that count as this lock, latest first: those in its mode, and then for a
+    /// reader an exclusive one.
+    pub fn entries(&self, fiber: FiberId, name: &Name, mode: Mode) -> impl Iterator<Item = &Entry> {
+        let all = self.on(name);
+        let in_mode = move |mode: Mode| {
+            let is_it = move |it: &&Entry| it.fiber == fiber && it.hold.claim.mode.is_like(mode);
+            all.iter().rev().filter(is_it)
+        };
+        in_mode(mode).chain(in_mode(Mode::Exclusive).filter(move |_| mode == Mode::Shared))
     }
 
-    pub fn is_held_by_any_fiber(&self, name: &Name) -> bool {
-        self.latest
-            .get(name)
-            .is_some_and(|hold| hold.valid_until().is_ok())
-    }
-
-    pub fn holds_token(&self, token: &str) -> bool {
-        let is_ours = |request: Uuid| token.get(..32).map(Uuid::try_parse) == Some(Ok(request));
-        let matches = |hold: &Arc<Hold>| hold.claim.token == token && hold.valid_until().is_ok();
-        self.request.is_some_and(is_ours) && self.latest.values().any(matches)
-    }
-
-    pub fn check_nesting(&self, fiber: FiberId, purpose: Purpose) -> Result<(), LockError> {
-        let sections = self.owners.get(&fiber).map_or(0, |owner| owner.sections);
-        if purpose == Purpose::Section && sections >= DEEPEST_NESTING {
-            return Err(LockError::NestedTooDeep(DEEPEST_NESTING));
+    /// The hold that `release()` would leave.
+    pub fn acquired(
+        &self,
+        fiber: FiberId,
+        name: &Name,
+        mode: Mode,
+    ) -> Result<&Arc<Hold>, LockError> {
+        let mut refusal = LockError::NotHeld;
+        for entry in self.entries(fiber, name, mode) {
+            if entry.manual[entry.manual_index(mode)] > 0 {
+                return Ok(&entry.hold);
+            } else if entry.depth > entry.manual.iter().sum() {
+                refusal = LockError::HeldBySection;
+            }
         }
-        Ok(())
+        Err(refusal)
+    }
+
+    /// Refuses a wait that only this thread could end.
+    pub fn check_deadlock(&self, fiber: FiberId, name: &Name, mode: Mode) -> Result<(), LockError> {
+        let good = || {
+            self.on(name)
+                .iter()
+                .filter(|it| it.hold.valid_until().is_ok())
+        };
+        if mode.fits_beside(good().map(|entry| entry.hold.claim.mode)) {
+            Ok(())
+        } else if good().all(|entry| entry.fiber != fiber) {
+            Err(LockError::HeldByAnotherFiber)
+        } else if good().all(|entry| entry.hold.claim.mode.is_like(mode)) {
+            Err(LockError::HoldsEveryPermit)
+        } else {
+            Err(LockError::HeldInAnotherMode)
+        }
+    }
+
+    /// The hold that a store knows by this token.
+    pub fn find(&self, token: &str) -> Option<&Arc<Hold>> {
+        let request = Uuid::try_parse(token.get(..32)?).ok();
+        self.request.filter(|own| Some(*own) == request)?;
+        let mut holds = self.entries.values().flatten().map(|entry| &entry.hold);
+        holds.find(|hold| hold.claim.token == token)
+    }
+
+    pub fn check_nesting(&self, fiber: FiberId) -> Result<(), LockError> {
+        match self.owners.get(&fiber).map_or(0, |owner| owner.sections) {
+            DEEPEST_NESTING.. => Err(LockError::NestedTooDeep(DEEPEST_NESTING)),
+            _ => Ok(()),
+        }
+    }
+
+    pub fn count_section(&mut self, fiber: FiberId, step: i64) {
+        if let Some(owner) = self.owners.get_mut(&fiber) {
+            owner.sections = owner.sections.saturating_add_signed(step);
+        }
     }
 
     /// Counts one more entry into `hold`. The first one brings its appointment.
@@ -92,67 +145,71 @@ impl Ledger {
         purpose: Purpose,
         appointment: Option<Appointment>,
     ) {
-        let name = &hold.claim.name;
-        self.latest.insert(name.clone(), Arc::clone(hold));
-        let owner = self.owner(fiber);
-        let entry = owner.entries.entry(name.clone()).or_insert_with(|| Entry {
-            hold: Arc::clone(hold),
-            appointment,
-            depth: 0,
-            sections: 0,
+        let entries = self.entries.entry(hold.claim.name.clone()).or_default();
+        let index = position(entries, hold).unwrap_or_else(|| {
+            entries.push(Entry {
+                hold: Arc::clone(hold),
+                appointment,
+                depth: 0,
+                fiber,
+                manual: [0; 2],
+            });
+            self.owners.entry(fiber).and_modify(|it| it.entries += 1);
+            entries.len() - 1
         });
-        let sections = u64::from(purpose == Purpose::Section);
+        let entry = &mut entries[index];
         entry.depth += 1;
-        entry.sections += sections;
-        owner.sections += sections;
+        if let Purpose::Manual(mode) = purpose {
+            entry.manual[entry.manual_index(mode)] += 1;
+        }
     }
 
-    /// Counts one exit, and returns the entry as it then is. At depth 0 it has been removed.
-    pub fn exit(
-        &mut self,
-        fiber: FiberId,
-        name: &Name,
-        purpose: Purpose,
-    ) -> Result<Entry, LockError> {
-        let owner = self.owners.get_mut(&fiber).ok_or(LockError::NotHeld)?;
-        let entry = owner.entries.get_mut(name).ok_or(LockError::NotHeld)?;
-        match purpose {
-            Purpose::Manual if entry.depth == entry.sections => {
-                return Err(LockError::HeldBySection);
-            }
-            Purpose::Manual => {}
-            Purpose::Section => {
-                entry.sections -= 1;
-                owner.sections -= 1;
-            }
-        }
+    /// Counts one exit, and returns the entry as it then is: at depth 0 it has been removed.
+    /// None after a reset.
+    pub fn exit(&mut self, hold: &Arc<Hold>, purpose: Purpose) -> Option<Entry> {
+        let entries = self.entries.get_mut(&hold.claim.name)?;
+        let index = position(entries, hold)?;
+        let entry = &mut entries[index];
         entry.depth -= 1;
-        let entry = Entry {
-            hold: Arc::clone(&entry.hold),
-            ..*entry
-        };
-        if entry.depth == 0 {
-            owner.entries.remove(name);
-            self.forget(&entry.hold);
+        if let Purpose::Manual(mode) = purpose {
+            let manual = &mut entry.manual[entry.manual_index(mode)];
+            *manual = manual.saturating_sub(1);
         }
-        Ok(entry)
+        if entry.depth > 0 {
+            let hold = Arc::clone(hold);
+            return Some(Entry { hold, ..*entry });
+        }
+        let entry = entries.remove(index);
+        if entries.is_empty() {
+            self.entries.remove(&hold.claim.name);
+        }
+        self.owners
+            .entry(entry.fiber)
+            .and_modify(|it| it.entries -= 1);
+        Some(entry)
     }
 
     pub fn end_fiber(&mut self, fiber: FiberId) -> Vec<Entry> {
-        let owner = self.owners.remove(&fiber).into_iter();
-        let entries: Vec<_> = owner
-            .flat_map(|owner| owner.entries.into_values())
-            .collect();
-        entries.iter().for_each(|entry| self.forget(&entry.hold));
-        entries
+        let mut ended = Vec::new();
+        if self.owners.remove(&fiber).is_some_and(|it| it.entries > 0) {
+            self.entries.retain(|_, entries| {
+                while let Some(index) = entries.iter().position(|it| it.fiber == fiber) {
+                    ended.push(entries.remove(index));
+                }
+                !entries.is_empty()
+            });
+        }
+        ended
     }
 
     /// Whoever locks next is a new owner.
     pub fn end_request(&mut self) -> Vec<Entry> {
-        let owners = std::mem::take(self).owners.into_values();
-        owners
-            .flat_map(|owner| owner.entries.into_values())
-            .collect()
+        let entries = std::mem::take(self).entries;
+        entries.into_values().flatten().collect()
+    }
+
+    fn on(&self, name: &Name) -> &[Entry] {
+        self.entries.get(name).map_or(&[], |entries| entries)
     }
 
     fn owner(&mut self, fiber: FiberId) -> &mut Owner {
@@ -161,17 +218,13 @@ impl Ledger {
             self.fibers_seen += 1;
             Owner {
                 id: format!("{}:{}", request.simple(), self.fibers_seen),
-                entries: HashMap::default(),
+                entries: 0,
                 sections: 0,
             }
         })
     }
+}
 
-    fn forget(&mut self, hold: &Arc<Hold>) {
-        if let Some((name, later)) = self.latest.remove_entry(&hold.claim.name)
-            && !Arc::ptr_eq(&later, hold)
-        {
-            self.latest.insert(name, later);
-        }
-    }
+fn position(entries: &[Entry], hold: &Arc<Hold>) -> Option<usize> {
+    entries.iter().rposition(|it| Arc::ptr_eq(&it.hold, hold))
 }

@@ -1,23 +1,25 @@
 //! Everything that one PHP thread has to do with locks. It outlives requests, but not a fork.
 
 use std::cell::{Cell, RefCell};
+use std::slice;
 use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::future::join_all;
+use smallvec::SmallVec;
 use tokio::time::Instant;
 
+use super::bid::Bid;
 use super::caller::Caller;
-use super::driver::{Pause, Signals};
+use super::driver::Signals;
 use super::error::LockError;
-use super::hold::{Hold, Loss};
+use super::hold::{Grant, Hold, Loss};
 use super::ledger::{Entry, FiberId, Ledger, Purpose};
-
 use super::terms::{self, Terms};
-use super::waiter::{Wait, Waiter};
+use super::token;
+use super::waiter::Wait;
 use super::watchdog::Watchdog;
-use crate::process;
-use crate::store::{Claim, Fault, Name, Renewal, StoreError, StoreResult};
+use crate::store::{Claim, Fault, Mode, Renewal, StoreError, StoreResult};
 
 /// How long an exiting process stays for releases that are being retried.
 const EXIT_GRACE: Duration = Duration::from_millis(250);
@@ -27,11 +29,21 @@ thread_local! {
     static SESSION: Cell<Option<&'static Session>> = const { Cell::new(None) };
 }
 
+/// One for each key of a lock.
+pub type Holds = SmallVec<[Arc<Hold>; 1]>;
+
 pub struct Session {
-    caller: Caller,
-    ledger: RefCell<Ledger>,
-    /// The pid and the host.
-    process: String,
+    pub(super) caller: Caller,
+    pub(super) ledger: RefCell<Ledger>,
+    pub(super) signature: String,
+}
+
+/// An owner's holds on a lock, while all of them are good.
+pub struct Standing {
+    pub session: &'static Session,
+    /// For a semaphore, one for each permit, latest first.
+    pub holds: Holds,
+    pub count: u64,
 }
 
 impl Session {
@@ -40,34 +52,64 @@ impl Session {
         SESSION.get().filter(|session| !session.is_inherited())
     }
 
-    /// Takes or re-enters the lock. Returns the session that the hold belongs to.
+    pub fn get() -> StoreResult<&'static Self> {
+        Self::current().map_or_else(Self::start, Ok)
+    }
+
+    /// Takes or re-enters the lock. Returns the session that the holds belong to.
     pub fn acquire(
         terms: &Terms,
         wait: Duration,
         fiber: FiberId,
         purpose: Purpose,
         mut signals: impl Signals,
-    ) -> Result<(&'static Self, Arc<Hold>), LockError> {
+    ) -> Result<(&'static Self, Holds), LockError> {
         let wait = &Wait::new(wait, terms.renew);
         loop {
-            let session = Self::current().map_or_else(Self::start, Ok)?;
-            session.ledger.borrow().check_nesting(fiber, purpose)?;
-            let hold = match session.hold(fiber, &terms.name) {
-                Some((hold, depth)) => Some(session.reenter(fiber, hold, depth, purpose)?),
-                None => session.win(terms, wait, fiber, purpose, &mut signals)?,
+            let session = Self::get()?;
+            if purpose == Purpose::Section {
+                session.ledger.borrow().check_nesting(fiber)?;
+            }
+            let bid = Bid {
+                session,
+                terms,
+                wait,
+                fiber,
+                purpose,
             };
-            if let Some(hold) = hold {
-                return Ok((session, hold));
+            let holds = match &terms.names[..] {
+                [name] => bid.take(name, &mut signals)?.map(|it| [it].into()),
+                _ => bid.take_all(&mut signals)?,
+            };
+            if let Some(holds) = holds {
+                let sections = i64::from(purpose == Purpose::Section);
+                session.ledger.borrow_mut().count_section(fiber, sections);
+                return Ok((session, holds));
             }
         }
     }
 
-    /// The owner's hold on `name`, lost or not, and its depth.
-    pub fn hold(&self, fiber: FiberId, name: &Name) -> Option<(Arc<Hold>, u64)> {
-        let ledger = self.ledger.borrow();
-        ledger
-            .entry(fiber, name)
-            .map(|entry| (Arc::clone(&entry.hold), entry.depth))
+    pub fn standing(terms: &Terms, fiber: FiberId) -> Result<Standing, LockError> {
+        let session = Self::current().ok_or(LockError::NotHeld)?;
+        let ledger = session.ledger.borrow();
+        let is_semaphore = matches!(terms.mode, Mode::Permit(_));
+        let (mut holds, mut count) = (Holds::new(), u64::MAX);
+        for name in &terms.names {
+            let entries = ledger.entries(fiber, name, terms.mode);
+            let mut depth = 0;
+            for entry in entries.take(if is_semaphore { usize::MAX } else { 1 }) {
+                entry.hold.valid_until().map_err(LockError::Lost)?;
+                holds.push(Arc::clone(&entry.hold));
+                depth += entry.depth;
+            }
+            count = count.min(depth);
+        }
+        let standing = Standing {
+            session,
+            holds,
+            count,
+        };
+        (count > 0).then_some(standing).ok_or(LockError::NotHeld)
     }
 
     pub fn extend(&self, hold: &Hold, lease: Duration) -> Result<(), LockError> {
@@ -76,6 +118,7 @@ impl Session {
     }
 
     pub fn fence(&self, hold: &Hold) -> Result<u64, LockError> {
+        hold.valid_until().map_err(LockError::Lost)?;
         hold.write_back()
             .map_or(Ok(()), |renewal| self.renew(hold, renewal))?;
         Ok(hold.fence)
@@ -88,27 +131,25 @@ impl Session {
             .map_or(Duration::ZERO, |until| until - Instant::now())
     }
 
-    pub fn release(&self, fiber: FiberId, name: &Name, purpose: Purpose) -> Result<(), LockError> {
-        let entry = self.ledger.borrow_mut().exit(fiber, name, purpose)?;
-        match entry.depth {
-            0 => self.caller.driver.run(self.end_hold(&entry)),
-            depth => self.count(&entry.hold, depth),
-        }
-        .map_err(LockError::Lost)
+    /// Undoes one `acquire()`: of all the lock's keys, or of none.
+    pub fn release(terms: &Terms, fiber: FiberId) -> Result<(), LockError> {
+        let session = Self::current().ok_or(LockError::NotHeld)?;
+        let acquired = |name| {
+            let ledger = session.ledger.borrow();
+            ledger.acquired(fiber, name, terms.mode).cloned()
+        };
+        let holds: Holds = terms.names.iter().map(acquired).collect::<Result<_, _>>()?;
+        session.leave(&holds, Purpose::Manual(terms.mode))
     }
 
-    /// Ends a section. A child that was forked inside it leaves the hold to its parent.
+    /// Ends a section. A child that was forked inside it leaves the holds to its parent.
     #[inline(never)]
-    pub fn leave_section(&self, fiber: FiberId, hold: &Arc<Hold>) -> Result<(), LockError> {
+    pub fn leave_section(&self, fiber: FiberId, holds: &[Arc<Hold>]) -> Result<(), LockError> {
         if self.is_inherited() {
             return Ok(());
         }
-        match self.hold(fiber, &hold.claim.name) {
-            Some((current, _)) if Arc::ptr_eq(&current, hold) => {
-                self.release(fiber, &hold.claim.name, Purpose::Section)
-            }
-            _ => Err(LockError::Lost(Loss::Reset)),
-        }
+        self.ledger.borrow_mut().count_section(fiber, -1);
+        self.leave(holds, Purpose::Section)
     }
 
     pub fn watchdog(&self) -> &Watchdog {
@@ -129,123 +170,85 @@ impl Session {
         self.caller.watchdog.finish_releases(EXIT_GRACE);
     }
 
-    fn start() -> StoreResult<&'static Self> {
-        let failed = |cause| StoreError::new(Fault::Unreachable, "starting the watchdog", cause);
-        let session = Box::leak(Box::new(Self {
-            caller: Caller::start().map_err(failed)?,
-            ledger: RefCell::default(),
-            process: format!("{} {}", std::process::id(), process::host_name()),
-        }));
-        SESSION.set(Some(session));
-        Ok(session)
-    }
-
-    fn is_inherited(&self) -> bool {
+    pub fn is_inherited(&self) -> bool {
         self.caller.driver.generation.is_inherited()
     }
 
-    /// None if the wait must start over with a new claim: after a split vote, or because a signal
-    /// handler forked, reset the owner or took the key.
-    fn win(
+    /// Makes a hold of a grant, and has it renewed.
+    pub(super) fn keep(
         &self,
+        claim: Arc<Claim>,
+        grant: &Grant,
         terms: &Terms,
-        wait: &Wait,
         fiber: FiberId,
         purpose: Purpose,
-        signals: &mut impl Signals,
-    ) -> Result<Option<Arc<Hold>>, LockError> {
-        if self.ledger.borrow().is_held_by_any_fiber(&terms.name) {
-            return Err(LockError::HeldByAnotherFiber);
-        }
-        let token = self.ledger.borrow_mut().new_token(fiber, &self.process);
-        let request = self.ledger.borrow().request();
-        let claim = Arc::new(Claim::new(terms.name.clone(), token, terms.first_lease()));
-        let (store, started) = (self.caller.store(&claim)?, Instant::now());
-        let waiter = Waiter::new(&*store, &claim, wait);
-
-        let mut pause = Pause::NothingRan;
-        let winning = waiter.win(|holder| self.ledger.borrow().holds_token(holder));
-        let outcome = self.caller.driver.run_while(winning, || {
-            pause = signals();
-            let is_same_wait = || {
-                self.ledger.borrow().request() == request && self.hold(fiber, &terms.name).is_none()
-            };
-            pause == Pause::NothingRan || (pause == Pause::HandlersRan && is_same_wait())
-        });
-
-        let mut store_is_failing = false;
-        match &outcome {
-            Some(Ok(Some(grant))) => {
-                let hold = Arc::new(Hold::new(Arc::clone(&claim), terms, grant));
-                let appointment = self.caller.watchdog.watch(&hold, grant.sent);
-                self.ledger
-                    .borrow_mut()
-                    .enter(fiber, &hold, purpose, appointment);
-                return Ok(Some(hold));
-            }
-            Some(Err(LockError::Store(error))) => {
-                self.caller.note_failure(&claim, error, started);
-                store_is_failing = true;
-            }
-            _ => {}
-        }
-        if self.is_inherited() {
-            std::mem::forget(store);
-        } else if waiter.left_a_trace() {
-            self.caller.withdraw(&claim, store_is_failing);
-        }
-        match outcome {
-            Some(Err(error)) => Err(error),
-            _ if pause == Pause::Stop => Err(LockError::Abandoned),
-            _ => Ok(None),
-        }
+    ) -> Arc<Hold> {
+        let hold = Arc::new(Hold::new(claim, terms, grant));
+        let appointment = self.caller.watchdog.watch(&hold, grant.sent);
+        self.ledger
+            .borrow_mut()
+            .enter(fiber, &hold, purpose, appointment);
+        hold
     }
 
-    fn reenter(
-        &self,
-        fiber: FiberId,
-        hold: Arc<Hold>,
-        depth: u64,
-        purpose: Purpose,
-    ) -> Result<Arc<Hold>, LockError> {
-        self.count(&hold, depth + 1).map_err(LockError::Lost)?;
-        self.ledger.borrow_mut().enter(fiber, &hold, purpose, None);
-        Ok(hold)
+    /// Counts one exit from each hold, and releases those that have none left.
+    pub(super) fn leave(&self, holds: &[Arc<Hold>], purpose: Purpose) -> Result<(), LockError> {
+        let (mut outcome, mut ended) = (Ok(()), Holds::new());
+        for hold in holds {
+            let entry = self.ledger.borrow_mut().exit(hold, purpose);
+            match entry {
+                None => outcome = Err(Loss::Reset),
+                Some(entry @ Entry { depth: 0, .. }) => ended.push(self.stop_watching(&entry)),
+                Some(entry) => outcome = outcome.and(self.count(hold, entry.depth)),
+            }
+        }
+        if !ended.is_empty() {
+            outcome = outcome.and(self.caller.driver.run(self.caller.release(&ended)));
+        }
+        outcome.map_err(LockError::Lost)
     }
 
     /// The ledger's count decides when to release, so an outage here is only a stale number.
-    fn count(&self, hold: &Hold, depth: u64) -> Result<(), Loss> {
-        let _ = self.caller.renew(
-            hold,
-            Renewal {
-                depth: Some(depth),
-                ..Renewal::lasting(Duration::ZERO)
-            },
-        );
+    pub(super) fn count(&self, hold: &Hold, depth: u64) -> Result<(), Loss> {
+        let renewal = Renewal {
+            depth: Some(depth),
+            ..Renewal::lasting(Duration::ZERO)
+        };
+        let _ = self.caller.renew(hold, renewal);
         hold.valid_until().map(drop)
     }
 
-    fn renew(&self, hold: &Hold, renewal: Renewal) -> Result<(), LockError> {
+    pub(super) fn renew(&self, hold: &Hold, renewal: Renewal) -> Result<(), LockError> {
         let outcome = self.caller.renew(hold, renewal);
         hold.valid_until().map_err(LockError::Lost)?;
         Ok(outcome?)
     }
 
-    fn end_holds(&self, entries: &[Entry]) {
-        if !entries.is_empty() {
-            self.caller
-                .driver
-                .run(join_all(entries.iter().map(|entry| self.end_hold(entry))));
-            entries
-                .iter()
-                .for_each(|entry| entry.hold.lose(Loss::Reset));
-        }
+    fn start() -> StoreResult<&'static Self> {
+        let failed = |cause| StoreError::new(Fault::Unreachable, "starting the watchdog", cause);
+        let session = Box::leak(Box::new(Self {
+            caller: Caller::start().map_err(failed)?,
+            ledger: RefCell::default(),
+            signature: token::signature(),
+        }));
+        SESSION.set(Some(session));
+        Ok(session)
     }
 
-    async fn end_hold(&self, entry: &Entry) -> Result<(), Loss> {
+    fn end_holds(&self, entries: &[Entry]) {
+        if entries.is_empty() {
+            return;
+        }
+        let holds: Vec<_> = entries.iter().map(|it| self.stop_watching(it)).collect();
+        let release = |hold| self.caller.release(slice::from_ref(hold));
+        self.caller.driver.run(join_all(holds.iter().map(release)));
+        holds.iter().for_each(|hold| hold.lose(Loss::Reset));
+    }
+
+    fn stop_watching(&self, entry: &Entry) -> Arc<Hold> {
         entry
             .appointment
             .inspect(|appointment| self.caller.watchdog.cancel(*appointment));
-        self.caller.release(&entry.hold).await
+        Arc::clone(&entry.hold)
     }
 }

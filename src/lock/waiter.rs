@@ -1,6 +1,7 @@
 //! Asks for a key until it is granted or the wait is over.
 
 use std::cell::Cell;
+use std::sync::Arc;
 use std::time::Duration;
 
 use tokio::time::{Instant, sleep, timeout_at};
@@ -37,7 +38,7 @@ impl Wait {
         }
     }
 
-    fn left(&self) -> Duration {
+    pub fn left(&self) -> Duration {
         self.deadline.saturating_duration_since(Instant::now())
     }
 }
@@ -100,6 +101,7 @@ impl<'a> Waiter<'a> {
             }
             let Some(place) = place.as_mut().filter(|_| !wait.left().is_zero()) else {
                 return Err(LockError::Timeout {
+                    key: Arc::clone(&claim.name.key),
                     waited: wait.limit,
                     holder: busy.holder,
                 });

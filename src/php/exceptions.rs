@@ -1,6 +1,6 @@
 //! The exception classes, and which one each failure becomes.
 
-use std::ptr;
+use std::{ptr, slice};
 
 use ext_php_rs::binary::Binary;
 use ext_php_rs::builders::{ClassBuilder, ClassProperty, FunctionBuilder};
@@ -11,9 +11,10 @@ use ext_php_rs::types::{ZendHashTable, ZendObject, ZendStr, Zval};
 use ext_php_rs::zend::{ClassEntry, ExecuteData, ce};
 
 use super::arguments::parse;
-use super::engine;
 use super::signature::{Exit, Outcome, Registered, declare, handler, optional};
+use super::{engine, interrupt};
 use crate::lock::LockError;
+use crate::store::Name;
 use crate::text;
 
 static LOCK: Registered = Registered::new();
@@ -111,29 +112,42 @@ pub fn value_error(message: &str) -> Exit {
     Exit::Thrown
 }
 
+pub fn or_throw<T>(names: &[Name], outcome: Result<T, LockError>) -> Outcome<T> {
+    outcome.map_err(|error| throw_for(names, &error, None))
+}
+
 /// Throws `error`. An exception that is pending becomes its previous one.
-pub fn throw_for(key: &[u8], error: &LockError, section_result: Option<Zval>) -> Exit {
+pub fn throw_for(names: &[Name], error: &LockError, section_result: Option<Zval>) -> Exit {
     let class = match error {
         LockError::Timeout { .. } => TIMEOUT.get(),
-        LockError::Lost(_) => LOST.get(),
+        LockError::Lost(_) => {
+            // The watchdog may not know yet.
+            interrupt::raise();
+            LOST.get()
+        }
         LockError::Store(_) => STORE.get(),
-        LockError::HeldByAnotherFiber | LockError::HeldUnderAnotherDsn => DEADLOCK.get(),
-        LockError::NotHeld | LockError::HeldBySection => NOT_HELD.get(),
-        LockError::LeaseTooLong { .. } => UNSUPPORTED.get(),
+        LockError::HeldByAnotherFiber
+        | LockError::HeldUnderAnotherDsn
+        | LockError::HeldInAnotherMode
+        | LockError::HoldsEveryPermit => DEADLOCK.get(),
+        LockError::NotHeld | LockError::NotHeldByOwner | LockError::HeldBySection => NOT_HELD.get(),
+        LockError::LeaseTooLong { .. } | LockError::Unsupported(..) => UNSUPPORTED.get(),
         LockError::NestedTooDeep(_) => ce::error(),
         LockError::Abandoned => return Exit::Thrown,
     };
     if engine::is_exiting() {
         return Exit::Thrown;
     }
-    let message = describe(key, error);
+    let message = describe(names, error);
     if !class.instance_of(LOCK.get()) {
         let _ = throw(class, &message);
         return Exit::Thrown;
     }
     let mut exception = ZendObject::new(class);
     let mut keys = ZendHashTable::new();
-    let _ = keys.push(Binary::new(key));
+    for name in names {
+        let _ = keys.push(Binary::new(&*name.key));
+    }
     write(ce::exception(), &mut exception, "message", message);
     write(LOCK.get(), &mut exception, "keys", keys);
     if let Some(result) = section_result {
@@ -145,12 +159,13 @@ pub fn throw_for(key: &[u8], error: &LockError, section_result: Option<Zval>) ->
 }
 
 /// Throws `Interrupted`, unless one is pending. Any other that is pending becomes its previous one.
-pub fn throw_interrupted(key: &[u8], loss: &LockError) {
+pub fn throw_interrupted(name: &Name, loss: &LockError) {
     if is_interrupted() {
         return;
     }
     let mut exception = ZendObject::new(INTERRUPTED.get());
-    write(ce::error(), &mut exception, "message", describe(key, loss));
+    let message = describe(slice::from_ref(name), loss);
+    write(ce::error(), &mut exception, "message", message);
     if !engine::has_exception() {
         let _ = exception.into_zval(false).map(throw_object);
         return;
@@ -181,8 +196,15 @@ fn pending<'a>() -> Option<&'a mut ZendObject> {
     unsafe { (*engine::globals()).exception.as_mut() }
 }
 
-fn describe(key: &[u8], error: &LockError) -> String {
-    format!("Lock {} {error}", text::quoted(key))
+fn describe(names: &[Name], error: &LockError) -> String {
+    let key = match error {
+        LockError::Timeout { key, .. } => text::quoted(key),
+        _ => text::quoted(&names[0].key),
+    };
+    match names.len() {
+        1 => format!("Lock {key} {error}"),
+        count => format!("Lock on {count} keys, with {key}, {error}"),
+    }
 }
 
 fn private(name: &str) -> ClassProperty {

@@ -140,14 +140,20 @@ pub fn jit_keeps_loops_in_registers() -> bool {
         && (is_on(c"opcache.enable_cli") || php_sapi_name().as_deref() != Some("cli"))
 }
 
+pub enum DsnError {
+    /// Completes the sentence "The argument …".
+    Argument(String),
+    Setting(String),
+}
+
 /// The constructor's DSN, else php.ini's, else the environment's.
-pub fn dsn(argument: Option<&[u8]>) -> Result<Arc<Dsn>, String> {
+pub fn dsn(argument: Option<&[u8]>) -> Result<Arc<Dsn>, DsnError> {
     if let Some(source) = argument {
-        return parse_dsn("DistLock::__construct(): Argument #4 ($dsn)", source);
+        return parse_dsn(None, source);
     }
     let setting = DSN.value();
     if !setting.is_empty() {
-        return parse_dsn("distlock.dsn", setting);
+        return parse_dsn(Some("distlock.dsn"), setting);
     }
     // FPM clears the environment, and .env loaders fill only the superglobals.
     let is_set = |value: &Vec<u8>| !is_blank(value);
@@ -157,15 +163,19 @@ pub fn dsn(argument: Option<&[u8]>) -> Result<Arc<Dsn>, String> {
     let variable = variable
         .or_else(|| engine::superglobal("_ENV", VARIABLE).filter(is_set))
         .or_else(|| engine::superglobal("_SERVER", VARIABLE).filter(is_set));
-    parse_dsn(VARIABLE, &variable.ok_or(NO_DSN)?)
+    let variable = variable.ok_or_else(|| DsnError::Setting(NO_DSN.into()))?;
+    parse_dsn(Some(VARIABLE), &variable)
 }
 
-fn parse_dsn(origin: &str, source: &[u8]) -> Result<Arc<Dsn>, String> {
-    let invalid = |cause: &str| format!("{origin} is not a valid DSN: {cause}");
+fn parse_dsn(setting: Option<&str>, source: &[u8]) -> Result<Arc<Dsn>, DsnError> {
+    let invalid = |cause: &str| match setting {
+        Some(name) => DsnError::Setting(format!("{name} is not a valid DSN: {cause}")),
+        None => DsnError::Argument(format!("is not a valid DSN: {cause}")),
+    };
     let source = str::from_utf8(source).map_err(|_| invalid("it is not UTF-8"))?;
     let defaults = Defaults {
-        prefix: PREFIX.read(Ok)?,
-        timeout: TIMEOUT.read(store::timeout)?,
+        prefix: PREFIX.read(Ok).map_err(DsnError::Setting)?,
+        timeout: TIMEOUT.read(store::timeout).map_err(DsnError::Setting)?,
     };
     let parse = || {
         Dsn::parse(source, defaults)
@@ -200,7 +210,7 @@ unsafe extern "C" fn display_dsn(entry: *mut zend_ini_entry, which: c_int) {
     };
     let shown = match value.map(ZendStr::as_bytes).filter(|it| !is_blank(it)) {
         None => "no value".into(),
-        Some(source) => parse_dsn("", source).map_or("(not valid)".into(), |dsn| dsn.to_string()),
+        Some(source) => parse_dsn(None, source).map_or("(not valid)".into(), |dsn| dsn.to_string()),
     };
     // The page may be HTML.
     let shown = CString::new(shown.replace(['<', '>', '&'], "?")).unwrap_or_default();

@@ -63,6 +63,7 @@ enum Scope {
     Step,
 }
 
+/// A section has one of these for each of its keys.
 struct Section {
     /// The frame of `synchronized()`.
     frame: Frame,
@@ -114,21 +115,24 @@ pub fn raise() {
 
 /// Makes the section that `frame` is about to call interruptible, until `leave_section`.
 #[inline(never)]
-pub fn enter_section(frame: &mut ExecuteData, session: &'static Session, hold: &Arc<Hold>) {
+pub fn enter_section(frame: &mut ExecuteData, session: &'static Session, holds: &[Arc<Hold>]) {
     REQUEST.with_borrow_mut(|request| {
         if !request.listening.is_some_and(|it| ptr::eq(it, session)) {
             request.listening = Some(session);
             listen_to(session);
-            if hold.valid_until().is_err() {
+            if holds.iter().any(|hold| hold.valid_until().is_err()) {
                 raise();
             }
         }
-        request.scopes.push(Scope::Section(Section {
-            frame: Frame(frame),
-            session,
-            hold: Arc::clone(hold),
-            noticed: None,
-            thrown: None,
+        let frame = Frame(frame);
+        request.scopes.extend(holds.iter().map(|hold| {
+            Scope::Section(Section {
+                frame,
+                session,
+                hold: Arc::clone(hold),
+                noticed: None,
+                thrown: None,
+            })
         }));
     });
 }
@@ -153,13 +157,11 @@ pub fn leave_section(frame: &mut ExecuteData) {
     let frame = Frame(frame);
     let is_it = |scope: &Scope| matches!(scope, Scope::Section(it) if it.frame == frame);
     REQUEST.with_borrow_mut(|request| {
-        if let Some(index) = request.scopes.iter().rposition(is_it)
-            && let Scope::Section(Section {
-                noticed: Some(_), ..
-            }) = request.scopes.remove(index)
-        {
-            // Its respite may have held up the interruption of a section around it.
-            raise();
+        while let Some(index) = request.scopes.iter().rposition(is_it) {
+            if matches!(request.scopes.remove(index), Scope::Section(it) if it.noticed.is_some()) {
+                // Its respite may have held up the interruption of a section around it.
+                raise();
+            }
         }
     });
 }
@@ -264,7 +266,7 @@ fn deliver(site: Site) -> bool {
         Landing::Here => None,
         Landing::AtLastCall => frame.rewind(),
     };
-    exceptions::throw_interrupted(&due.hold.claim.name.key, &due.loss);
+    exceptions::throw_interrupted(&due.hold.claim.name, &due.loss);
     // Last, because it may run a destructor.
     drop(unclaimed);
     true

@@ -3,12 +3,17 @@
 mod arguments;
 mod callback;
 mod class;
+mod construct;
 mod engine;
 mod exceptions;
 mod ini;
+mod inspection;
 mod interrupt;
+mod lease;
 mod lifecycle;
 mod methods;
+mod object;
+mod section;
 mod signature;
 
 use ext_php_rs::builders::ModuleBuilder;

@@ -36,7 +36,8 @@ pub trait Store {
     async fn renew(&self, claim: &Claim, renewal: Renewal) -> StoreResult<Renewed>;
 
     /// Ends the claim's grant or its place in the queue, and says whether it had the grant.
-    /// A copy sent within the claim's lease gives the same answer.
+    /// A copy that this client sends within the claim's lease gives the same answer. After another
+    /// process has released the claim, the answer is no: to its holder that is a loss.
     async fn release(&self, claim: &Claim) -> StoreResult<bool>;
 
     /// Waits for news about a claim whose last answer was `busy`.

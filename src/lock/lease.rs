@@ -1,0 +1,236 @@
+//! A hold by a named owner. It lives in the store alone, so any process can act on it.
+
+use std::cell::{Cell, RefCell};
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::driver::Signals;
+use super::error::LockError;
+use super::hold::Grant;
+use super::inspection::claim_of;
+use super::ledger::{FiberId, Purpose};
+use super::retry::Answered;
+use super::session::{Holds, Session};
+use super::terms::{self, Terms};
+use super::token::{self, Claimant};
+use super::waiter::Wait;
+use crate::store::{Claim, Fault, Fence, Holder, Mode, Name, Renewal, Renewed, StoreError};
+
+/// Each miss means that another process has just changed this owner's hold.
+const MOST_MISSES: usize = 16;
+
+thread_local! {
+    /// How often this thread has acted on a hold that it had to look up. That may have been
+    /// another object's, and a store answers a second release like the first.
+    static LOOK_UPS: Cell<u64> = const { Cell::new(0) };
+}
+
+pub struct Lease {
+    pub name: Name,
+    pub owner: Box<[u8]>,
+    ttl: Duration,
+    /// The hold as this object last made it, which saves looking it up, and `LOOK_UPS` then.
+    known: RefCell<Option<(Holder, u64)>>,
+}
+
+impl Lease {
+    pub fn new(name: Name, ttl: Duration, owner: Box<[u8]>) -> Result<Self, LockError> {
+        if !name.dsn.config().keeps_detached() {
+            return Err(LockError::unsupported(
+                &name.dsn,
+                "outlive a connection, as a Lease must",
+            ));
+        }
+        Ok(Self {
+            name,
+            owner,
+            ttl,
+            known: RefCell::default(),
+        })
+    }
+
+    pub fn acquire(
+        &self,
+        mode: Mode,
+        wait: Duration,
+        mut signals: impl Signals,
+    ) -> Result<(), LockError> {
+        let wait = Wait::new(wait, false);
+        loop {
+            let session = Session::get()?;
+            let claim = self.claim(session, mode, self.ttl)?;
+            if let Some(grant) = session.contend(&claim, &wait, &mut signals, || true)? {
+                self.remember(&claim, Some(grant.fence.number));
+                return Ok(());
+            }
+        }
+    }
+
+    /// Asks the store.
+    pub fn find(&self) -> Result<Option<Holder>, LockError> {
+        let is_ours = |holder: &Holder| {
+            let claimant = Claimant::of(&holder.token);
+            claimant.is_named && *claimant.owner == *self.owner
+        };
+        let holders = Session::get()?.inspect(&self.name)?.holders;
+        Ok(holders.into_iter().find(is_ours))
+    }
+
+    pub fn release(&self) -> Result<bool, LockError> {
+        let release = |session: &Session, holder: &Holder| {
+            Ok(session.release_holder(&self.name, holder)?.then_some(()))
+        };
+        Ok(self.act(release)?.is_some())
+    }
+
+    /// Sets the time left, by default to this object's, and the mode, by default the present one.
+    pub fn change(&self, ttl: Option<Duration>, mode: Option<Mode>) -> Result<bool, LockError> {
+        let change = |session: &Session, holder: &Holder| {
+            let heir = self.claim(
+                session,
+                mode.unwrap_or(holder.mode),
+                ttl.unwrap_or(self.ttl),
+            )?;
+            let fence = holder.fence.filter(|_| heir.mode == holder.mode);
+            let transferred = self.transfer(session, holder, &heir)?;
+            Ok(transferred.map(|_| self.remember(&heir, fence)))
+        };
+        Ok(self.act(change)?.is_some())
+    }
+
+    /// Written back first, since the store may be a quorum.
+    pub fn fence(&self) -> Result<u64, LockError> {
+        let holder = self.find()?.ok_or(LockError::NotHeldByOwner)?;
+        let (session, claim) = (Session::get()?, claim_of(&self.name, &holder));
+        let renewal = Renewal {
+            fence: holder.fence,
+            ..Renewal::lasting(Duration::ZERO)
+        };
+        let store = session.caller.store(&claim)?;
+        match session
+            .caller
+            .request(&*store, &claim, || store.renew(&claim, renewal))?
+        {
+            Renewed::Kept { .. } => holder.fence,
+            Renewed::Gone => None,
+        }
+        .ok_or(LockError::NotHeldByOwner)
+    }
+
+    /// The terms under which `take_over` renews the hold.
+    pub fn renewed_terms(&self, lease: Duration) -> Terms {
+        let longest = self.name.dsn.config().longest_lease();
+        Terms {
+            names: [self.name.clone()].into(),
+            mode: Mode::Exclusive,
+            lease: longest.map_or(lease, |longest| longest.min(lease)),
+            wait: Duration::ZERO,
+            renew: true,
+            max_hold: None,
+            interrupt: true,
+        }
+    }
+
+    /// Makes the hold this Fiber's, for a section. From then on the owner's name is nothing to it.
+    pub fn take_over(
+        &self,
+        terms: &Terms,
+        fiber: FiberId,
+    ) -> Result<(&'static Session, Holds), LockError> {
+        Session::get()?.ledger.borrow().check_nesting(fiber)?;
+        self.known
+            .borrow_mut()
+            .take_if(|(it, _)| it.fence.is_none());
+        let take_over = |session: &'static Session, holder: &Holder| {
+            let token = (session.ledger.borrow_mut()).new_token(fiber, &session.signature);
+            let heir = Claim::new(self.name.clone(), token, terms.lease);
+            let heir = Arc::new(heir.of_kind(holder.mode, false));
+            let transferred = self.transfer(session, holder, &heir);
+            if heir.is_in_doubt() && !matches!(transferred, Ok(Some(_))) {
+                session.caller.withdraw(&heir, transferred.is_err());
+            }
+            Ok(transferred?.map(|grant| {
+                let hold = session.keep(heir, &grant, terms, fiber, Purpose::Section);
+                session.ledger.borrow_mut().count_section(fiber, 1);
+                (session, [hold].into())
+            }))
+        };
+        self.act(take_over)?.ok_or(LockError::NotHeldByOwner)
+    }
+
+    /// Applies `action` to the owner's hold, if it has one. It gives None for a hold that is gone.
+    fn act<T>(
+        &self,
+        action: impl Fn(&'static Session, &Holder) -> Result<Option<T>, LockError>,
+    ) -> Result<Option<T>, LockError> {
+        let session = Session::get()?;
+        let mut missed = None;
+        if let Some((holder, _)) = self.known.take().filter(|it| it.1 == LOOK_UPS.get()) {
+            if let Some(done) = action(session, &holder)? {
+                return Ok(Some(done));
+            }
+            missed = Some(holder.token);
+        }
+        for _ in 0..MOST_MISSES {
+            let Some(holder) = self.find()?.filter(|it| Some(&it.token) != missed.as_ref()) else {
+                return Ok(None);
+            };
+            LOOK_UPS.set(LOOK_UPS.get() + 1);
+            if let Some(done) = action(session, &holder)? {
+                return Ok(Some(done));
+            }
+            missed = Some(holder.token);
+        }
+        let cause = "other processes keep changing this owner's hold";
+        Err(StoreError::new(Fault::Unsettled, &self.name.dsn, cause).into())
+    }
+
+    fn transfer(
+        &self,
+        session: &Session,
+        holder: &Holder,
+        heir: &Arc<Claim>,
+    ) -> Result<Option<Grant>, LockError> {
+        let (claim, caller) = (claim_of(&self.name, holder), &session.caller);
+        let store = caller.store(heir)?;
+        let asking = caller.ask(
+            &*store,
+            heir,
+            || heir.doubt(),
+            || store.transfer(&claim, heir),
+        );
+        let Answered { answer, sent } = caller.driver.run(asking)?;
+        let Renewed::Kept { until } = answer else {
+            return Ok(None);
+        };
+        Ok(Some(Grant {
+            fence: Fence {
+                number: holder.fence.unwrap_or_default(),
+                needs_write_back: true,
+            },
+            sent,
+            kept_until: until,
+            unconfirmed_for: None,
+        }))
+    }
+
+    fn claim(&self, session: &Session, mode: Mode, ttl: Duration) -> Result<Arc<Claim>, LockError> {
+        terms::check_mode(&self.name.dsn, mode)?;
+        terms::check_lease(&self.name.dsn, ttl)?;
+        let token = token::of_named_owner(&self.owner, &session.signature);
+        Ok(Arc::new(
+            Claim::new(self.name.clone(), token, ttl).of_kind(mode, true),
+        ))
+    }
+
+    fn remember(&self, claim: &Claim, fence: Option<u64>) {
+        let holder = Holder {
+            token: claim.token.clone(),
+            depth: 1,
+            time_left: None,
+            fence,
+            mode: claim.mode,
+        };
+        self.known.replace(Some((holder, LOOK_UPS.get())));
+    }
+}

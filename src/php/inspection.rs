@@ -1,0 +1,74 @@
+//! `inspect()` and `forceRelease()`.
+
+use ext_php_rs::binary::Binary;
+use ext_php_rs::boxed::ZBox;
+use ext_php_rs::error::Result;
+use ext_php_rs::types::{ZendHashTable, Zval};
+use ext_php_rs::zend::ExecuteData;
+
+use super::arguments::parse;
+use super::class::DistLock;
+use super::exceptions::or_throw;
+use super::interrupt;
+use super::object::this;
+use super::signature::{Exit, Outcome};
+use crate::lock::{self, Claimant, LockError, Session};
+use crate::store::{Holder, Inspection, Mode, Name, StoreResult};
+
+pub fn inspect(frame: &mut ExecuteData, result: &mut Zval) -> Outcome {
+    parse!(frame, c"");
+    let names = &this::<DistLock>(frame)?.names;
+    let report = describe(names, for_each(names, Session::inspect)?);
+    result.set_hashtable(report.map_err(|_| Exit::Thrown)?);
+    Ok(())
+}
+
+pub fn force_release(frame: &mut ExecuteData, result: &mut Zval) -> Outcome {
+    parse!(frame, c"");
+    // This thread may be among the holders.
+    interrupt::raise();
+    let were_held = for_each(&this::<DistLock>(frame)?.names, Session::force_release)?;
+    result.set_bool(were_held.contains(&true));
+    Ok(())
+}
+
+fn for_each<T>(names: &[Name], ask: fn(&Session, &Name) -> StoreResult<T>) -> Outcome<Vec<T>> {
+    let answers: StoreResult<_> = names
+        .iter()
+        .map(|name| ask(Session::get()?, name))
+        .collect();
+    or_throw(names, answers.map_err(LockError::Store))
+}
+
+fn describe(names: &[Name], inspections: Vec<Inspection>) -> Result<ZBox<ZendHashTable>> {
+    let (mut holders, mut waiters) = (ZendHashTable::new(), 0);
+    for (name, inspection) in names.iter().zip(inspections) {
+        waiters += inspection.waiters;
+        for holder in &inspection.holders {
+            holders.push(describe_holder(name, holder)?)?;
+        }
+    }
+    let mut report = ZendHashTable::new();
+    report.insert("holders", holders)?;
+    report.insert("waiters", waiters.cast_signed())?;
+    Ok(report)
+}
+
+fn describe_holder(name: &Name, holder: &Holder) -> Result<ZBox<ZendHashTable>> {
+    let claimant = Claimant::of(&holder.token);
+    let mode = match holder.mode {
+        Mode::Exclusive => "exclusive",
+        Mode::Shared => "shared",
+        Mode::Permit(_) => "permit",
+    };
+    let mut fields = ZendHashTable::new();
+    fields.insert("key", Binary::new(&*name.key))?;
+    fields.insert("owner", Binary::new(claimant.owner))?;
+    fields.insert("host", claimant.host.map(Binary::new))?;
+    fields.insert("pid", claimant.pid)?;
+    fields.insert("count", holder.depth.cast_signed())?;
+    fields.insert("remaining", holder.time_left.map(lock::seconds))?;
+    fields.insert("mode", mode)?;
+    fields.insert("lease", claimant.is_named)?;
+    Ok(fields)
+}

@@ -1,0 +1,53 @@
+//! Waits for a lock and runs a section under it, with PHP's signal handlers and interruption.
+
+use ext_php_rs::types::Zval;
+use ext_php_rs::zend::ExecuteData;
+
+use super::callback::Callback;
+use super::engine::{self, Fatal, current_fiber};
+use super::exceptions::throw_for;
+use super::interrupt;
+use super::signature::{Exit, Outcome};
+use crate::lock::{Holds, Pause, Session, Terms};
+use crate::store;
+
+pub type Held = (&'static Session, Holds);
+
+/// Gives `wait` what it must call between its slices.
+// Not inlined, so that its frame is off the stack while nested sections run.
+#[inline(never)]
+pub fn waiting<T>(wait: impl FnOnce(&mut dyn FnMut() -> Pause) -> T) -> Result<T, Fatal> {
+    let mut fatal = None;
+    let outcome = wait(&mut || {
+        interrupt::pause().unwrap_or_else(|error| {
+            fatal = Some(error);
+            Pause::Stop
+        })
+    });
+    store::take_notices()
+        .iter()
+        .for_each(|notice| engine::log(notice));
+    fatal.map_or(Ok(outcome), Err)
+}
+
+pub fn run(
+    frame: &mut ExecuteData,
+    terms: &Terms,
+    (session, holds): &Held,
+    section: &mut Callback,
+    result: &mut Zval,
+) -> Outcome {
+    if terms.interrupt {
+        interrupt::enter_section(frame, session, holds);
+    }
+    let returned = section.call(Some(&mut frame.This));
+    if terms.interrupt {
+        interrupt::leave_section(frame);
+    }
+    let left = session.leave_section(current_fiber(), holds);
+    match (returned?, left) {
+        (None, Err(_)) if interrupt::is_passing_through() => Err(Exit::Thrown),
+        (value, Err(loss)) => Err(throw_for(&terms.names, &loss, value)),
+        (value, Ok(())) => value.map(|value| *result = value).ok_or(Exit::Thrown),
+    }
+}
