@@ -12,10 +12,17 @@ final class RedisClient
     /** @var resource */
     private $socket;
 
-    public function __construct(int $port)
+    /** @param array<string, string|bool> $tls SSL context options, for a server that speaks TLS */
+    public function __construct(int $port, array $tls = [])
     {
         $this->socket = Loopback::connect($port) ?? throw new RuntimeException("Nothing listens on port $port");
         stream_set_timeout($this->socket, 10);
+        if ($tls !== []) {
+            stream_context_set_option($this->socket, ['ssl' => $tls]);
+            if (@stream_socket_enable_crypto($this->socket, true, STREAM_CRYPTO_METHOD_TLS_CLIENT) !== true) {
+                throw new RuntimeException("No TLS handshake on port $port");
+            }
+        }
     }
 
     /**

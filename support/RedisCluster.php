@@ -19,10 +19,16 @@ final class RedisCluster
     /**
      * @param int $replicas for each primary
      * @param float $nodeTimeout how long a node must be silent before the others call it down
+     * @param list<string> $arguments further options for each node
      */
-    public static function start(int $primaries = 3, int $replicas = 0, float $nodeTimeout = 15.0): self
-    {
-        $arguments = ['--cluster-enabled', 'yes', '--cluster-node-timeout', (string) (int) ($nodeTimeout * 1000)];
+    public static function start(
+        int $primaries = 3,
+        int $replicas = 0,
+        float $nodeTimeout = 15.0,
+        array $arguments = [],
+    ): self {
+        $milliseconds = (string) (int) ($nodeTimeout * 1000);
+        $arguments = ['--cluster-enabled', 'yes', '--cluster-node-timeout', $milliseconds, ...$arguments];
         $nodes = [];
         foreach (array_chunk(range(0, self::SLOTS - 1), max(1, (int) ceil(self::SLOTS / $primaries))) as $slots) {
             $nodes[] = $primary = self::startNode($arguments, $nodes);

@@ -19,10 +19,17 @@ final class RedisSentinel
     {
     }
 
-    /** @param float $downAfter how long a server must be silent before the Sentinels call it down */
-    public static function start(int $replicas = 0, int $sentinels = 3, float $downAfter = 30.0): self
-    {
-        $primary = RedisServer::start();
+    /**
+     * @param float $downAfter how long a server must be silent before the Sentinels call it down
+     * @param list<string> $arguments further options for each server and Sentinel
+     */
+    public static function start(
+        int $replicas = 0,
+        int $sentinels = 3,
+        float $downAfter = 30.0,
+        array $arguments = [],
+    ): self {
+        $primary = RedisServer::start($arguments);
         $servers = [$primary, ...$primary->startReplicas($replicas)];
 
         $name = self::NAME;
@@ -31,7 +38,7 @@ final class RedisSentinel
             . "sentinel failover-timeout $name 3000\n";
         $watchers = [];
         while (count($watchers) < $sentinels) {
-            $watchers[] = RedisServer::start(['--sentinel'], $configuration);
+            $watchers[] = RedisServer::start(['--sentinel', ...$arguments], $configuration);
         }
 
         $deployment = new self($servers, $watchers);

@@ -25,7 +25,8 @@ final class RedisServer
     }
 
     /**
-     * @param list<string> $arguments further options for redis-server, such as ['--timeout', '1']
+     * @param list<string> $arguments further options for redis-server, such as ['--timeout', '1'];
+     *     with --tls-cert-file, its port speaks TLS
      * @param string $configuration the text of its configuration file
      */
     public static function start(array $arguments = [], string $configuration = ''): self
@@ -102,7 +103,7 @@ final class RedisServer
      */
     public function call(string|int ...$words): string|int|array|null
     {
-        return (new RedisClient($this->port))->call(...$words);
+        return (new RedisClient($this->port, $this->tls()))->call(...$words);
     }
 
     /** As call(), for a command that answers with a string. */
@@ -181,7 +182,8 @@ final class RedisServer
         $path = $this->directory->path;
         // Replication leaves a copy of the data there.
         @unlink("$path/dump.rdb");
-        $options = ['--port', (string) $this->port, '--bind', '127.0.0.1', '--dir', $path];
+        $port = $this->tls() === [] ? ['--port'] : ['--port', '0', '--tls-port'];
+        $options = [...$port, (string) $this->port, '--bind', '127.0.0.1', '--dir', $path];
         if (!in_array('--sentinel', $this->arguments, true)) {
             array_push($options, '--save', '', '--repl-diskless-sync', 'no');
         }
@@ -198,6 +200,20 @@ final class RedisServer
     {
         $this->kill();
         $this->directory->remove();
+    }
+
+    /** @return array<string, string|bool> SSL context options that show the server its own certificate */
+    private function tls(): array
+    {
+        $valueOf = fn (string $option): string
+            => $this->arguments[(int) array_search($option, $this->arguments, true) + 1];
+
+        return !in_array('--tls-cert-file', $this->arguments, true) ? [] : [
+            'local_cert' => $valueOf('--tls-cert-file'),
+            'local_pk' => $valueOf('--tls-key-file'),
+            'verify_peer' => false,
+            'verify_peer_name' => false,
+        ];
     }
 
     private function answers(): bool

@@ -17,7 +17,7 @@ abstract class RedisDeployment implements Backend
      * @param list<RedisServer> $servers primaries and replicas
      * @param list<RedisServer> $sentinels which outages of the store leave alone
      */
-    public function __construct(public readonly array $servers, public readonly array $sentinels = [])
+    public function __construct(public array $servers, public readonly array $sentinels = [])
     {
     }
 
@@ -194,8 +194,10 @@ abstract class RedisDeployment implements Backend
     /** @return array<int, FaultProxy> */
     private function proxies(): array
     {
-        if ($this->proxies === []) {
-            foreach ([...$this->servers, ...$this->sentinels] as $server) {
+        $lacksOne = fn (RedisServer $server) => !isset($this->proxies[$server->port]);
+        $bare = array_filter([...$this->servers, ...$this->sentinels], $lacksOne);
+        if ($bare !== []) {
+            foreach ($bare as $server) {
                 $this->proxies[$server->port] = FaultProxy::start($server->port);
             }
             // A client that came in through a proxy is referred to proxies, and so stays behind them.

@@ -10,9 +10,18 @@ use DistLock\Support\RedisServer;
 /** Independent Redis servers, of which a majority grants a lock. They are old enough to vote unless restarted. */
 final class RedlockBackend extends RedisDeployment
 {
-    public function __construct(int $members, private readonly float $maxTtl)
+    /** @var list<RedisServer> the oldest first */
+    private array $spares = [];
+
+    /**
+     * @param int $spares servers that replace restarted members between tests, which saves waiting for max_ttl
+     * @param list<string> $arguments for redis-server
+     */
+    public function __construct(int $members, private readonly float $maxTtl, int $spares = 0, array $arguments = [])
     {
-        parent::__construct(array_map(fn () => RedisServer::start(), range(1, $members)));
+        $servers = array_map(fn () => RedisServer::start($arguments), range(1, $members + $spares));
+        $this->spares = array_splice($servers, $members);
+        parent::__construct($servers);
         $this->awaitMaturity();
     }
 
@@ -44,7 +53,19 @@ final class RedlockBackend extends RedisDeployment
     public function recover(): void
     {
         parent::recover();
+        foreach ($this->servers as $index => $member) {
+            if (!$this->isMature($member)) {
+                $this->spares[] = $member;
+                $this->servers[$index] = array_shift($this->spares);
+            }
+        }
         $this->awaitMaturity();
+    }
+
+    public function shutDown(): void
+    {
+        parent::shutDown();
+        array_map(fn (RedisServer $spare) => $spare->stop(), $this->spares);
     }
 
     protected function primaries(): array
@@ -56,11 +77,16 @@ final class RedlockBackend extends RedisDeployment
     {
     }
 
-    private function awaitMaturity(): void
+    private function isMature(RedisServer $member): bool
     {
         // Redis counts whole seconds on its clock, so its uptime can be up to one too many.
+        return (int) $member->info('uptime_in_seconds') >= $this->maxTtl + 1;
+    }
+
+    private function awaitMaturity(): void
+    {
         foreach ($this->servers as $member) {
-            while ((int) $member->info('uptime_in_seconds') < $this->maxTtl + 1) {
+            while (!$this->isMature($member)) {
                 Clock::sleep(0.1);
             }
         }

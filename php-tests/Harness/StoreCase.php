@@ -175,7 +175,11 @@ abstract class StoreCase extends TestCase
         };
 
         $awaitTurns();
-        $upheaval();
+        try {
+            $upheaval();
+        } finally {
+            array_map(fn (Fork $worker) => $worker->isRunning() || $worker->result(), $workers);
+        }
         array_map($awaitTurns, range(1, 10));
 
         $contention->stop();

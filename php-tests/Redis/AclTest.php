@@ -5,12 +5,13 @@ declare(strict_types=1);
 namespace DistLock\Tests\Redis;
 
 use DistLock\StoreException;
-use DistLock\Support\Clock;
 use DistLock\Tests\Harness\RedisCase;
 
 /** Servers that allow only part of Redis. */
 final class AclTest extends RedisCase
 {
+    use RestrictedUser;
+
     public function testTheDocumentedAclAllowsEverythingThatTheLockSends(): void
     {
         $this->assertTheLockWorksAs($this->documentedUser());
@@ -79,28 +80,8 @@ final class AclTest extends RedisCase
     /** Runs the line that the documentation publishes, and gives the DSN of its user. */
     private function documentedUser(string ...$furtherRules): string
     {
-        $lines = preg_grep('/^ACL SETUSER distlock /', (array) file(dirname(__DIR__, 2) . '/docs/redis.md'));
-        self::assertCount(1, $lines);
-        $this->redis->call(...explode(' ', trim(current($lines))), ...$furtherRules);
+        $this->redis->call(...self::documentedAcl('distlock'), ...$furtherRules);
 
         return $this->dsnAs('distlock:secret');
-    }
-
-    private function assertTheLockWorksAs(string $dsn): void
-    {
-        $lock = $this->lock($this->lease, dsn: $dsn);
-        $lock->acquire();
-        $fence = $lock->fence();
-        $lock->synchronized(fn () => $lock->extend($this->lease));
-        self::assertFalse($this->elsewhere(fn () => $lock->tryAcquire(0.05)));
-        $this->waiter($lock)->kill();
-        $waiters = [$this->waiter($lock), $this->waiter($lock)];
-        Clock::sleep(1.3 * $this->lease);
-
-        $first = self::assertHandsOver($lock, $waiters[0], 1.0);
-
-        self::assertGreaterThan($fence, $first->fence);
-        self::assertGreaterThan($first->fence, $waiters[1]->result()->fence);
-        self::assertSame([], $this->traces());
     }
 }

@@ -1,9 +1,10 @@
 //! TLS, verified unless the DSN says otherwise.
 
-use std::cell::OnceCell;
+use std::cell::RefCell;
 use std::io;
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use rustls::client::WebPkiServerVerifier;
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
@@ -17,6 +18,8 @@ use tokio_rustls::TlsConnector;
 
 use super::net::{Address, Socket};
 use super::url::{Options, boolean};
+
+const REREAD_AFTER: Duration = Duration::from_secs(1);
 
 /// PHP's SSL context options that change nothing here: TLS 1.2 and 1.3 with sound ciphers.
 const IGNORED: [&str; 8] = [
@@ -122,31 +125,36 @@ impl TlsOptions {
     }
 }
 
-/// One thread's TLS client. The files are read when it first connects.
+/// One thread's TLS client. A new connection reads the files anew, since certificates are rotated
+/// more often than workers are.
 pub struct Tls {
     options: TlsOptions,
-    connector: OnceCell<TlsConnector>,
+    connector: RefCell<Option<(Instant, TlsConnector)>>,
 }
 
 impl Tls {
     pub fn new(options: TlsOptions) -> Self {
         Self {
             options,
-            connector: OnceCell::new(),
+            connector: RefCell::default(),
         }
     }
 
     pub async fn secure(&self, socket: Socket, address: &Address) -> io::Result<Socket> {
-        let connector = match self.connector.get() {
-            Some(connector) => connector,
-            None => {
-                let config = Arc::new(self.options.client_config()?);
-                self.connector.get_or_init(|| config.into())
-            }
-        };
+        let connector = self.connector()?;
         let name = self.options.peer_name.as_deref().unwrap_or(address.host());
         let name = ServerName::try_from(name.to_owned()).map_err(io::Error::other)?;
         Ok(Box::new(connector.connect(name, socket).await?))
+    }
+
+    fn connector(&self) -> io::Result<TlsConnector> {
+        let mut last = self.connector.borrow_mut();
+        if let Some((_, connector)) = last.as_ref().filter(|it| it.0.elapsed() < REREAD_AFTER) {
+            return Ok(connector.clone());
+        }
+        let connector = TlsConnector::from(Arc::new(self.options.client_config()?));
+        *last = Some((Instant::now(), connector.clone()));
+        Ok(connector)
     }
 }
 

@@ -217,10 +217,10 @@ fn login(
         .map(String::into_bytes);
     let other_user = options.take(&["username", "user", "auth[user]", "auth[0]"])?;
     let other_user = pair.pop().or(other_user).filter(is_set);
-    let (user, password) = match (user, password, &other_password) {
+    let (user, password) = match (user.filter(is_set), password, &other_password) {
         // As in Symfony, a lone word is the password.
         (Some(word), None, None) => (None, Some(word.into_bytes())),
-        (user, password, _) => (user, password.filter(|it| !it.is_empty())),
+        (user, password, _) => (user, password.filter(|it| !it.is_empty() && it != b"null")),
     };
     if password.is_some() && other_password.is_some() && password != other_password {
         return Err("it has two different passwords".into());

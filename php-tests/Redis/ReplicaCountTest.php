@@ -1,0 +1,96 @@
+<?php
+
+declare(strict_types=1);
+
+namespace DistLock\Tests\Redis;
+
+use DistLock\StoreException;
+use DistLock\Support\Clock;
+use DistLock\Tests\Harness\Grant;
+use DistLock\Tests\Harness\RedisBackend;
+use DistLock\Tests\Harness\RedisCase;
+
+/** On a plain redis:// DSN, the primary says how many replicas there are to wait for. */
+final class ReplicaCountTest extends RedisCase
+{
+    protected function setUp(): void
+    {
+        parent::setUp();
+        $this->beImpatient();
+    }
+
+    public function testAReplicaAttachedLaterIsWaitedForWithinASecond(): void
+    {
+        $lock = $this->lock();
+        Grant::of($lock);
+
+        $replica = $this->redis->startReplica();
+        $replica->freeze();
+
+        self::assertWithin(1.0 + self::TIMEOUT, fn () => !self::isServed($lock), 'the replica to be missed');
+    }
+
+    public function testTheFirstGrantAfterAnIdleSecondWaitsForAReplicaAttachedMeanwhile(): void
+    {
+        $lock = $this->lock();
+        Grant::of($lock);
+        $replica = $this->redis->startReplica();
+        $replica->freeze();
+
+        Clock::sleep(1.1);
+
+        self::assertThrows(StoreException::class, $lock->tryAcquire(...), 'replicas');
+    }
+
+    public function testAReplicaThatHasGoneIsNoLongerWaitedForAndAHoldCarriesOn(): void
+    {
+        $replica = $this->redis->startReplica();
+        $held = $this->lock(3.0);
+        $held->acquire();
+
+        $replica->kill();
+
+        $other = $this->lock(key: 'other');
+        self::assertWithin(1.0 + self::TIMEOUT, fn () => self::isServed($other), 'service to resume');
+        self::assertIsRenewed($held);
+    }
+
+    public function testEveryReplicaIsWaitedForUnlessTheDsnAsksForFewer(): void
+    {
+        $replicas = $this->redis->startReplicas(2);
+        $replicas[0]->freeze();
+
+        self::assertThrows(StoreException::class, $this->lock(key: 'other')->tryAcquire(...), 'replicas');
+        self::assertTrue($this->lock(dsn: $this->redis->dsn() . '?replicas=1')->tryAcquire());
+        self::assertTrue(RedisBackend::isLockedOn($replicas[1], $this->key));
+    }
+
+    public function testARefusedWaitIsLoggedOnceAndTheLockWorks(): void
+    {
+        $replica = $this->redis->startReplica();
+        $this->redis->call('ACL', 'SETUSER', 'default', '-wait');
+        $log = "{$this->redis->directory->path}/php.log";
+        $this->iniSet('error_log', $log);
+        $lock = $this->lock($this->lease);
+
+        foreach (range(1, 3) as $connection) {
+            $lock->synchronized(fn () => self::assertIsRenewed($lock));
+            $this->redis->call('CLIENT', 'KILL', 'TYPE', 'normal');
+        }
+
+        self::assertCount(1, file($log));
+        self::assertStringContainsString('WAIT', file_get_contents($log));
+        $replica->stop();
+    }
+
+    public function testWithoutReplicasTheCountCostsNoRoundTripEvenWhenItIsStale(): void
+    {
+        $lock = $this->warmFaultyLock();
+        Clock::sleep(1.1);
+        $this->network()->countRequestsWith('');
+
+        Grant::of($lock);
+
+        self::assertSame(2, $this->network()->requests());
+    }
+}
