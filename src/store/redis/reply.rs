@@ -82,9 +82,12 @@ pub fn login_refusal(server: &Server, error: &ServerError) -> StoreError {
 
 fn fault(error: &ServerError) -> Fault {
     let is_among = |codes: &[&str]| codes.iter().any(|code| is(error, code));
+    // A primary that was demoted just before the WAIT says so with no code of its own.
+    let details = error.details().unwrap_or_default();
+    let is_wait_on_replica = details.starts_with("WAIT cannot be used with");
     if is_among(&UNAVAILABLE) {
         Fault::Unavailable
-    } else if is_among(&UNSETTLED) {
+    } else if is_among(&UNSETTLED) || is_wait_on_replica {
         Fault::Unsettled
     } else {
         Fault::Refused
