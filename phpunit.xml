@@ -11,11 +11,8 @@
          failOnSkipped="true"
          failOnWarning="true">
     <testsuites>
-        <testsuite name="extension">
-            <directory>php-tests/Extension</directory>
-        </testsuite>
-        <testsuite name="redis">
-            <directory>php-tests/Redis</directory>
+        <testsuite name="all">
+            <directory>php-tests</directory>
         </testsuite>
     </testsuites>
 </phpunit>

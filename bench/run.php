@@ -8,6 +8,7 @@ use DistLock\Bench\Report\Environment;
 use DistLock\Bench\Report\Markdown;
 use DistLock\Bench\Suite\Suite;
 use InvalidArgumentException;
+use ReflectionClass;
 
 require __DIR__ . '/autoload.php';
 
@@ -36,7 +37,7 @@ $run = static function (Suite $suite) use ($options): void {
 
 try {
     foreach ($options->suites as $class) {
-        $run(new $class());
+        $run((new ReflectionClass($class))->newInstance());
         // Stops the suite's servers, which would disturb the next one.
         gc_collect_cycles();
     }

@@ -11,7 +11,7 @@ use DistLock\Support\FaultProxy;
  *
  * @mixin FaultProxy
  */
-final class Network
+class Network
 {
     /**
      * @param list<FaultProxy> $proxies

@@ -6,9 +6,10 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use super::url::{Options, Url};
-use super::{Store, redis};
+use super::{Store, file, quorum, redis};
 use crate::text;
 
+const DEFAULT_MAX_TTL: Duration = Duration::from_secs(10);
 const LONGEST: usize = 16 * 1024;
 /// Values of LOCK_DSN that would pass for host names.
 const SYMFONY_STORES: [&str; 4] = ["flock", "semaphore", "in-memory", "null"];
@@ -39,6 +40,11 @@ pub trait Config: fmt::Display + Send + Sync {
     /// Whether a grant can outlive its connection: see `Claim::is_detached`.
     fn keeps_detached(&self) -> bool {
         true
+    }
+
+    /// Makes this a member of a quorum, none of whose leases is longer than `max_ttl`.
+    fn join_quorum(&mut self, _max_ttl: Duration) -> Result<(), String> {
+        Ok(())
     }
 
     /// The DSN's `max_ttl`, where the store's safety depends on one.
@@ -100,19 +106,68 @@ fn configure(source: &str, defaults: Defaults<'_>) -> Result<Box<dyn Config>, St
     let unsupported = |name: &str| {
         format!(
             "{} is not supported; the stores are redis://, rediss://, redis+sentinel://, \
-            redis+cluster:// and redlock://",
+            redis+cluster://, redlock://, mysql://, postgres://, etcd://, zookeeper://, file:// \
+            and quorum(...)",
             text::quoted(name)
         )
     };
     if SYMFONY_STORES.contains(&source) {
         return Err(unsupported(source));
     }
+    if let Some(members) = source
+        .strip_prefix("quorum")
+        .and_then(|rest| rest.trim_start().strip_prefix('('))
+    {
+        return configure_quorum(members, defaults);
+    }
     Url::read(source, |url| match url.scheme.as_str() {
+        "file" => file::configure(url, defaults),
         scheme if redis::is_scheme(scheme) => redis::configure(url, defaults),
         scheme if source.contains("://") => Err(unsupported(scheme)),
         // Without the slashes, the word may be a user or a password.
         _ => Err("its form is not supported; write it as scheme://user:password@host".into()),
     })
+}
+
+/// Reads what follows `quorum(`: DSNs between blanks, `)`, and options for all of them.
+fn configure_quorum(source: &str, defaults: Defaults<'_>) -> Result<Box<dyn Config>, String> {
+    let (members, query) = source.rsplit_once(')').ok_or("its \")\" is missing")?;
+    if !query.is_empty() && !query.starts_with('?') {
+        return Err("only options may follow its \")\"".into());
+    }
+    let mut options = Options::read(query.trim_start_matches('?'));
+    let max_ttl = max_ttl_option(&mut options)?;
+    let prefix = options.take(&["prefix"])?;
+    let defaults = Defaults {
+        prefix: prefix.as_deref().unwrap_or(defaults.prefix),
+        timeout: timeout_option(&mut options, defaults)?,
+    };
+    options.refuse_rest()?;
+    let member = |(index, source): (usize, &str)| {
+        let config = match source.contains("://") {
+            true => configure(text::unquote(source), defaults),
+            false => Err("it has no scheme://; a blank in a password is written %20".into()),
+        };
+        let joined = config.and_then(|mut it| it.join_quorum(max_ttl).map(|()| it));
+        joined.map_err(|cause| format!("member {} of the quorum: {cause}", index + 1))
+    };
+    let sources = members.split_whitespace().map(|it| it.trim_matches(','));
+    let members = sources.filter(|it| !it.is_empty()).enumerate().map(member);
+    Ok(Box::new(quorum::Config::new(
+        members.collect::<Result<_, _>>()?,
+    )?))
+}
+
+pub(super) fn max_ttl_option(options: &mut Options) -> Result<Duration, String> {
+    let read = |value: &str| {
+        let seconds = text::seconds(value).filter(|seconds| (0.05..=86_400.0).contains(seconds));
+        seconds
+            .map(Duration::from_secs_f64)
+            .ok_or("must be between 0.05 seconds and a day")
+    };
+    Ok(options
+        .parse(&["max_ttl"], read)?
+        .unwrap_or(DEFAULT_MAX_TTL))
 }
 
 /// Other clients write 0 for "no limit of my own".

@@ -2,6 +2,7 @@
 
 mod dsn;
 mod error;
+mod file;
 mod net;
 mod notice;
 mod pool;
@@ -96,20 +97,36 @@ pub enum Mode {
 }
 
 impl Mode {
+    /// As stores write it: a semaphore's permits, 0 for a reader, and none for an exclusive holder.
+    fn capacity(self) -> Option<u32> {
+        match self {
+            Self::Exclusive => None,
+            Self::Shared => Some(0),
+            Self::Permit(permits) => Some(permits),
+        }
+    }
+
+    fn of_capacity(capacity: Option<u32>) -> Self {
+        match capacity {
+            None => Self::Exclusive,
+            Some(0) => Self::Shared,
+            Some(permits) => Self::Permit(permits),
+        }
+    }
+
     pub fn is_like(self, other: Self) -> bool {
         std::mem::discriminant(&self) == std::mem::discriminant(&other)
     }
 
     /// Whether this mode could be added to holders in those modes.
     pub fn fits_beside(self, others: impl IntoIterator<Item = Self>) -> bool {
-        let capacity = |mode| match mode {
-            Self::Exclusive => 1,
+        let most = |mode: Self| match mode {
             Self::Shared => u32::MAX,
-            Self::Permit(permits) => permits,
+            _ => mode.capacity().unwrap_or(1),
         };
-        let (mut count, mut limit) = (0, capacity(self));
+        let (mut count, mut limit) = (0, most(self));
         others.into_iter().all(|other| {
-            (count, limit) = (count + 1, limit.min(capacity(other)));
+            (count, limit) = (count + 1, limit.min(most(other)));
             self.is_like(other) && count < limit
         })
     }

@@ -60,6 +60,10 @@ impl dsn::Config for Config {
             .unwrap_or_default()
     }
 
+    fn join_quorum(&mut self, _: Duration) -> Result<(), String> {
+        Err("it is a quorum itself; list its servers instead".into())
+    }
+
     fn keeps_detached(&self) -> bool {
         self.members.iter().all(|member| member.keeps_detached())
     }

@@ -75,11 +75,7 @@ impl<'a> Url<'a> {
             password,
             hosts,
             path: decode(path)?,
-            options: Options(
-                form_urlencoded::parse(query.as_bytes())
-                    .into_owned()
-                    .collect(),
-            ),
+            options: Options::read(query),
         })
     }
 
@@ -155,6 +151,14 @@ pub fn number(value: &str) -> Result<u32, &'static str> {
 pub struct Options(Vec<(String, String)>);
 
 impl Options {
+    pub fn read(query: &str) -> Self {
+        Self(
+            form_urlencoded::parse(query.as_bytes())
+                .into_owned()
+                .collect(),
+        )
+    }
+
     pub fn take_all(&mut self, wanted: impl Fn(&str) -> bool) -> Vec<(String, String)> {
         self.0.extract_if(.., |(name, _)| wanted(name)).collect()
     }

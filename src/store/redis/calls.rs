@@ -13,20 +13,11 @@ pub struct ModeOf<'a>(pub &'a Claim);
 
 impl ToRedisArgs for ModeOf<'_> {
     fn write_redis_args<W: ?Sized + RedisWrite>(&self, out: &mut W) {
-        match self.0.mode {
-            Mode::Exclusive if self.0.is_detached => out.write_arg(b"d"),
-            Mode::Exclusive => out.write_arg(b"x"),
-            Mode::Shared => out.write_arg(b"0"),
-            Mode::Permit(permits) => permits.write_redis_args(out),
+        match self.0.mode.capacity() {
+            Some(capacity) => capacity.write_redis_args(out),
+            None if self.0.is_detached => out.write_arg(b"d"),
+            None => out.write_arg(b"x"),
         }
-    }
-}
-
-fn read_mode(word: &str) -> Mode {
-    match word.parse() {
-        Ok(0) => Mode::Shared,
-        Ok(permits) => Mode::Permit(permits),
-        Err(_) => Mode::Exclusive,
     }
 }
 
@@ -87,7 +78,7 @@ pub fn read_inspection(address: &Address, value: Value) -> StoreResult<Inspectio
             depth: depth.max(1),
             time_left: time_left(left),
             fence,
-            mode: read_mode(&mode),
+            mode: Mode::of_capacity(mode.parse().ok()),
         })
     };
     let holders = holders.into_iter().map(read_holder);

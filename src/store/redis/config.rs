@@ -100,6 +100,11 @@ impl dsn::Config for Config {
         true
     }
 
+    fn join_quorum(&mut self, max_ttl: Duration) -> Result<(), String> {
+        self.max_ttl = Some(max_ttl);
+        Ok(())
+    }
+
     fn longest_lease(&self) -> Option<Duration> {
         self.max_ttl
     }

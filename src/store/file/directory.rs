@@ -1,0 +1,139 @@
+//! The files: a record for each key in use, and a few that guard them and count their fences.
+
+use std::fs::{self, File, Permissions, TryLockError};
+use std::io::{self, ErrorKind, Write};
+use std::os::fd::AsRawFd;
+use std::os::unix::fs::{FileExt, OpenOptionsExt, PermissionsExt};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use percent_encoding::{AsciiSet, CONTROLS, percent_encode};
+use ring::digest::{SHA256, digest};
+
+use super::record::Record;
+use crate::process::CloseOnFork;
+
+const GUARDS: u8 = 16;
+const ESCAPED: &AsciiSet = &CONTROLS.add(b'/').add(b'%');
+/// An operation has its guard for microseconds, and a timer takes a millisecond.
+const TRIES_BEFORE_SLEEP: u32 = 20;
+
+pub struct Directory {
+    path: PathBuf,
+    prefix: String,
+}
+
+/// A file under `flock`, whose content is the last fence. The fields are dropped in this order.
+struct Guard {
+    _close_on_fork: CloseOnFork,
+    file: File,
+}
+
+impl Drop for Guard {
+    fn drop(&mut self) {
+        // A child that has yet to `exec` may have a copy, which closing would leave locked.
+        let _ = self.file.unlock();
+    }
+}
+
+impl Directory {
+    pub fn new(path: &str, prefix: &str) -> Self {
+        Self {
+            path: path.into(),
+            prefix: percent_encode(prefix.as_bytes(), ESCAPED).to_string(),
+        }
+    }
+
+    /// Does not pause once it has the guard, so a change is made whole or not at all.
+    pub async fn change<T>(
+        &self,
+        key: &[u8],
+        change: impl FnOnce(&mut Record) -> T,
+    ) -> io::Result<T> {
+        let digest = digest(&SHA256, key);
+        let (digest, guard_number) = (digest.as_ref(), digest.as_ref()[0] % GUARDS);
+        let name: String = digest.iter().map(|byte| format!("{byte:02x}")).collect();
+        let path = self.file(&format!("{name}.lock"));
+        let guard = self.guard(guard_number).await?;
+
+        let before = match fs::read_to_string(&path) {
+            Err(error) if error.kind() == ErrorKind::NotFound => String::new(),
+            text => text?,
+        };
+        let mut last_fence = [0; 8];
+        guard.file.read_at(&mut last_fence, 0)?;
+        let last_fence = u64::from_be_bytes(last_fence);
+        let unreadable = || io::Error::other(format!("{name}.lock is not a lock's record"));
+        let mut record = Record::read(&before, last_fence).ok_or_else(unreadable)?;
+
+        let outcome = change(&mut record);
+        record.call_waiters();
+
+        if record.last_fence != last_fence {
+            guard
+                .file
+                .write_all_at(&record.last_fence.to_be_bytes(), 0)?;
+        }
+        match record.write(&percent_encode(key, ESCAPED).to_string()) {
+            after if after == before => {}
+            after if after.is_empty() => fs::remove_file(&path)?,
+            after => replace(&path, &after, &self.file(&format!("{guard_number:x}.new")))?,
+        }
+        Ok(outcome)
+    }
+
+    fn file(&self, name: &str) -> PathBuf {
+        self.path.join(format!("{}{name}", self.prefix))
+    }
+
+    async fn guard(&self, number: u8) -> io::Result<Guard> {
+        let path = self.file(&format!("{number:x}.fence"));
+        let mut options = File::options();
+        options
+            .read(true)
+            .write(true)
+            .custom_flags(libc::O_NOFOLLOW);
+        let file = match options.open(&path) {
+            Err(error) if error.kind() == ErrorKind::NotFound => {
+                fs::create_dir_all(&self.path)?;
+                match create(&path) {
+                    Err(error) if error.kind() == ErrorKind::AlreadyExists => options.open(&path),
+                    file => file,
+                }
+            }
+            file => file,
+        }?;
+        let guard = Guard {
+            _close_on_fork: CloseOnFork::new(file.as_raw_fd()),
+            file,
+        };
+        for tries in 0.. {
+            match guard.file.try_lock() {
+                Ok(()) => break,
+                Err(TryLockError::Error(error)) => return Err(error),
+                Err(_) if tries < TRIES_BEFORE_SLEEP => std::thread::yield_now(),
+                Err(_) => tokio::time::sleep(Duration::from_millis(1)).await,
+            }
+        }
+        Ok(guard)
+    }
+}
+
+/// The directory's permissions decide who may lock, not the umask of whoever came first.
+fn create(path: &Path) -> io::Result<File> {
+    let file = File::create_new(path)?;
+    file.set_permissions(Permissions::from_mode(0o666))?;
+    Ok(file)
+}
+
+/// Through a rename, so that a process that is killed leaves no half of a record.
+fn replace(path: &Path, text: &str, draft: &Path) -> io::Result<()> {
+    let mut file = match create(draft) {
+        Err(error) if error.kind() == ErrorKind::AlreadyExists => {
+            fs::remove_file(draft).and_then(|()| create(draft))
+        }
+        file => file,
+    }?;
+    file.write_all(text.as_bytes())?;
+    fs::rename(draft, path)
+}
