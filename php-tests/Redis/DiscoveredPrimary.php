@@ -37,6 +37,21 @@ trait DiscoveredPrimary
         self::assertGreaterThan(0.8 * $patience, Clock::now() - $start);
     }
 
+    public function testTheBreakerTurnsAnAcquireAwayOnlyOnceTheOutageHasOutlastedItsPatience(): void
+    {
+        $this->beImpatient();
+        $lock = $this->lock();
+        Grant::of($lock);
+        $this->store()->primaryOf($this->key)->freeze();
+        $errorAfter = fn (float $wait) => self::assertThrows(StoreException::class, fn () => $lock->acquire($wait))
+            ->getMessage();
+
+        self::assertStringNotContainsString(self::BREAKER_OPEN, $errorAfter(0.0));
+        self::assertStringContainsString(self::BREAKER_OPEN, $errorAfter(0.0));
+        self::assertStringNotContainsString(self::BREAKER_OPEN, $errorAfter(2.0));
+        self::assertStringContainsString(self::BREAKER_OPEN, $errorAfter(2.0));
+    }
+
     public function testAFreeKeyCostsTwoRoundTripsAndNoWait(): void
     {
         $lock = $this->warmFaultyLock();

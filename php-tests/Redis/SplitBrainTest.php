@@ -42,6 +42,26 @@ final class SplitBrainTest extends PrivateStoreCase
         self::assertSame('OK', $old->call('SET', 'still', 'writable'));
     }
 
+    public function testARenewalThatReachesTheOldPrimaryDoesNotEndAHoldFromTheNewOne(): void
+    {
+        $proxy = $this->store()->proxyOf($this->store()->sentinels[0]);
+        $dsn = "redis+sentinel://127.0.0.1:$proxy->port/" . RedisSentinel::NAME;
+        // The watchdog learns of the old primary, and is not told of the new one.
+        $earlier = $this->lock($this->lease, dsn: $dsn, key: 'earlier');
+        $earlier->synchronized(fn () => self::assertIsRenewed($earlier));
+        [$old, $new] = $this->forceFailover();
+        Clock::waitUntil(fn () => $this->store()->primaryOf($this->key) === $new, 'the Sentinel to switch');
+        $lock = $this->lock(4.0, dsn: $dsn);
+        $lock->acquire();
+        $proxy->cutAll();
+        $this->store()->proxyOf($old)->countRequestsWith($this->key);
+
+        Clock::waitUntil(fn () => $this->store()->proxyOf($old)->requests() > 0, 'a renewal on the old primary');
+        $proxy->heal();
+
+        self::assertIsRenewed($lock);
+    }
+
     public function testTheOldPrimaryGrantsNothingInTheMomentAfterThePromotion(): void
     {
         $lock = $this->lock();

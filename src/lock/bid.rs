@@ -2,8 +2,6 @@
 
 use std::sync::Arc;
 
-use tokio::time::Instant;
-
 use super::driver::{Pause, Signals};
 use super::error::LockError;
 use super::hold::{Grant, Hold};
@@ -78,7 +76,7 @@ impl Session {
         signals: &mut impl Signals,
         is_wanted: impl Fn() -> bool,
     ) -> Result<Option<Grant>, LockError> {
-        let (store, started) = (self.caller.store(claim)?, Instant::now());
+        let store = self.caller.store_within(claim, wait.left())?;
         let waiter = Waiter::new(&*store, claim, wait);
         let is_blocked_by_this_thread = |holder: &str| {
             let ledger = self.ledger.borrow();
@@ -98,7 +96,7 @@ impl Session {
         match &outcome {
             Some(Ok(Some(grant))) => return Ok(Some(*grant)),
             Some(Err(LockError::Store(error))) => {
-                self.caller.note_failure(claim, error, started);
+                self.caller.note_failure(claim, error);
                 store_is_failing = true;
             }
             _ => {}

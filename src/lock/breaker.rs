@@ -27,14 +27,14 @@ const SLOW_FAILURE: Duration = Duration::from_millis(1);
 
 struct Table {
     epoch: Instant,
-    slots: &'static [[AtomicU64; 2 + CAUSE_WORDS]],
+    slots: &'static [[AtomicU64; 3 + CAUSE_WORDS]],
 }
 
 static TABLE: OnceLock<Table> = OnceLock::new();
 
 /// Must run before the workers are forked.
 pub fn share_breakers() -> std::io::Result<()> {
-    let (slots, _) = process::shared_words(SLOTS * (2 + CAUSE_WORDS))?.as_chunks();
+    let (slots, _) = process::shared_words(SLOTS * (3 + CAUSE_WORDS))?.as_chunks();
     TABLE.get_or_init(|| Table {
         epoch: Instant::now(),
         slots,
@@ -48,6 +48,7 @@ pub struct Breaker {
     tag: u64,
     /// The server's tag, and until when it is down.
     state: &'static AtomicU64,
+    down_since: &'static AtomicU64,
     last_wanted: &'static AtomicU64,
     cause: &'static [AtomicU64; CAUSE_WORDS],
 }
@@ -56,21 +57,27 @@ impl Breaker {
     pub fn of(store: &dyn Store, claim: &Claim) -> Option<Self> {
         let table = TABLE.get()?;
         let server = claim.name.dsn.fingerprint() ^ store.shard(claim);
-        let [state, last_wanted, cause @ ..] = &table.slots[server as usize % SLOTS];
+        let [state, down_since, last_wanted, cause @ ..] = &table.slots[server as usize % SLOTS];
         Some(Self {
             epoch: table.epoch,
             tag: server >> TIME_BITS,
             state,
+            down_since,
             last_wanted,
             cause,
         })
     }
 
-    pub fn admit(self, claim: &Claim) -> StoreResult<()> {
+    /// A call that would wait `patience` for a failover gets in until the outage is that old.
+    pub fn admit(self, claim: &Claim, patience: Duration) -> StoreResult<()> {
         if !self.is_open(self.state.load(Relaxed)) {
             return Ok(());
         }
-        self.last_wanted.store(self.time(Duration::ZERO), Relaxed);
+        let now = self.time(Duration::ZERO);
+        self.last_wanted.store(now, Relaxed);
+        if Duration::from_millis(now.saturating_sub(self.down_since.load(Relaxed))) < patience {
+            return Ok(());
+        }
         let cause: Vec<_> = self
             .cause
             .iter()
@@ -84,14 +91,19 @@ impl Breaker {
     }
 
     /// True if the failure opened the breaker, which the caller must then `probe`.
-    pub fn trip(self, error: &StoreError, after: Duration) -> bool {
+    pub fn trip(self, error: &StoreError) -> bool {
         let is_down = matches!(
             error.fault,
             Fault::Unreachable | Fault::Broken | Fault::Unavailable
         );
-        if !is_down || after < SLOW_FAILURE {
+        if !is_down || error.lasted < SLOW_FAILURE {
             return false;
         }
+        if !self.is_open(self.state.load(Relaxed)) {
+            self.down_since.store(u64::MAX, Relaxed);
+        }
+        let began = self.epoch.elapsed().saturating_sub(error.lasted);
+        self.down_since.fetch_min(began.as_millis() as u64, Relaxed);
         let mut cause = error.to_string().into_bytes();
         cause.resize(CAUSE_WORDS * 8, 0);
         for (word, bytes) in self.cause.iter().zip(cause.as_chunks().0) {

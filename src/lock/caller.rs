@@ -14,7 +14,7 @@ use tokio::time::Instant;
 use super::breaker::Breaker;
 use super::driver::Driver;
 use super::hold::{Hold, Loss};
-use super::retry::{Answered, Budget, persist};
+use super::retry::{Answered, Budget, persist, time_for_failover};
 use super::watchdog::{Errand, Watchdog};
 use crate::store::{Claim, Pool, Renewal, Store, StoreError, StoreResult};
 
@@ -38,14 +38,21 @@ impl Caller {
 
     /// The claim's store, unless that is known to be down.
     pub fn store(&self, claim: &Claim) -> StoreResult<Rc<dyn Store>> {
+        self.store_within(claim, Duration::ZERO)
+    }
+
+    /// As `store`, for an acquire that has `wait` left, which a failover may fit into.
+    pub fn store_within(&self, claim: &Claim, wait: Duration) -> StoreResult<Rc<dyn Store>> {
         let store = self.pool.get(&claim.name.dsn);
-        Breaker::of(&*store, claim).map_or(Ok(()), |breaker| breaker.admit(claim))?;
+        if let Some(breaker) = Breaker::of(&*store, claim) {
+            breaker.admit(claim, time_for_failover(claim, wait))?;
+        }
         Ok(store)
     }
 
-    pub fn note_failure(&self, claim: &Arc<Claim>, error: &StoreError, started: Instant) {
+    pub fn note_failure(&self, claim: &Arc<Claim>, error: &StoreError) {
         if let Some(breaker) = Breaker::of(&*self.pool.get(&claim.name.dsn), claim)
-            && breaker.trip(error, started.elapsed())
+            && breaker.trip(error)
         {
             self.watchdog
                 .send(Arc::clone(claim), Errand::Probe(breaker));
@@ -55,11 +62,11 @@ impl Caller {
     /// Does nothing for a hold that is lost. The hold records the outcome.
     pub fn renew(&self, hold: &Hold, renewal: Renewal) -> StoreResult<()> {
         if hold.valid_until().is_ok() {
-            let (store, started) = (self.store(&hold.claim)?, Instant::now());
+            let store = self.store(&hold.claim)?;
             let renewed =
                 self.driver
                     .run(hold.renew(&*store, renewal, Budget::foreground(&hold.claim)));
-            renewed.inspect_err(|error| self.note_failure(&hold.claim, error, started))?;
+            renewed.inspect_err(|error| self.note_failure(&hold.claim, error))?;
         }
         Ok(())
     }
@@ -72,9 +79,8 @@ impl Caller {
         on_doubt: impl Fn(),
         send: impl Fn() -> LocalBoxFuture<'a, StoreResult<T>>,
     ) -> StoreResult<Answered<T>> {
-        let started = Instant::now();
         let outcome = persist(store, claim, Budget::foreground(claim), on_doubt, send).await;
-        outcome.inspect_err(|error| self.note_failure(claim, error, started))
+        outcome.inspect_err(|error| self.note_failure(claim, error))
     }
 
     /// As `ask`, for a request that leaves nothing to clear up.

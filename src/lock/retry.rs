@@ -16,6 +16,7 @@ const MOST_BREAKS: u32 = 3;
 const LEAST_PATIENCE: Duration = Duration::from_millis(25);
 
 pub struct Budget {
+    started: Instant,
     until: Instant,
     /// After this much silence a copy goes out on a new connection. The first request is still
     /// awaited, since a slow server cannot be told from a connection that died without a word.
@@ -26,19 +27,19 @@ pub struct Budget {
 impl Budget {
     /// For a call that PHP waits for.
     pub fn foreground(claim: &Claim) -> Self {
-        let timeout = claim.name.dsn.config().timeout();
+        let (started, timeout) = (Instant::now(), claim.name.dsn.config().timeout());
         Self {
-            until: Instant::now() + timeout,
+            started,
+            until: started + timeout,
             patience: (timeout / 2).min(claim.lease / 3).max(LEAST_PATIENCE),
             outlasts_outages: claim.name.dsn.config().fails_over(),
         }
     }
 
-    /// Where another server will take over, an acquire spends its wait on that, up to a lease.
     pub fn through_failover(mut self, claim: &Claim, wait: Duration) -> Self {
-        if self.outlasts_outages {
-            self.until = self.until.max(Instant::now() + wait.min(claim.lease));
-        }
+        self.until = self
+            .until
+            .max(self.started + time_for_failover(claim, wait));
         self
     }
 
@@ -46,10 +47,16 @@ impl Budget {
     pub fn background(claim: &Claim, until: Instant) -> Self {
         let patience = (claim.lease / 20).min(claim.name.dsn.config().timeout() / 2);
         Self {
+            started: Instant::now(),
             until,
             patience: patience.max(LEAST_PATIENCE),
             outlasts_outages: true,
         }
+    }
+
+    fn give_up(&self, mut error: StoreError) -> StoreError {
+        error.lasted = self.started.elapsed();
+        error
     }
 
     fn allows_retry(&self, fault: Fault, failures: u32) -> bool {
@@ -59,6 +66,14 @@ impl Budget {
             Fault::Unreachable => self.outlasts_outages,
             Fault::Denied | Fault::Refused => false,
         }
+    }
+}
+
+/// Where another server will take over, an acquire spends its wait on that, up to a lease.
+pub fn time_for_failover(claim: &Claim, wait: Duration) -> Duration {
+    match claim.name.dsn.config().fails_over() {
+        true => wait.min(claim.lease),
+        false => Duration::ZERO,
     }
 }
 
@@ -106,7 +121,7 @@ pub async fn persist<'a, T>(
                 }
                 if attempts.is_empty() {
                     if !budget.allows_retry(error.fault, failures) {
-                        return Err(error);
+                        return Err(budget.give_up(error));
                     }
                     let pause = if failures > 1 { backoff::pause(failures - 2, budget.patience / 4) } else { Duration::ZERO };
                     next_attempt = Instant::now() + pause;
@@ -119,14 +134,21 @@ pub async fn persist<'a, T>(
                     store.reconnect(budget.patience / 2);
                 }
                 if Instant::now() >= budget.until {
-                    return Err(last_failure.unwrap_or_else(|| {
-                        StoreError::new(Fault::Broken, &claim.name.dsn, "timed out without an answer")
-                    }));
+                    let error = last_failure.unwrap_or_else(|| silence(store, claim));
+                    return Err(budget.give_up(error));
                 }
                 next_attempt = start(&mut attempts);
             }
         }
     }
+}
+
+fn silence(store: &dyn Store, claim: &Claim) -> StoreError {
+    let primary = store
+        .primary(claim)
+        .map(|it| format!(" (the last known primary is {it})"));
+    let cause = format!("timed out without an answer{}", primary.unwrap_or_default());
+    StoreError::new(Fault::Broken, &claim.name.dsn, cause)
 }
 
 async fn first_finished<T>(attempts: &mut Attempts<'_, T>) -> (Instant, StoreResult<T>) {

@@ -90,7 +90,7 @@ impl Bid<'_> {
             return Ok(AtOnce::NotTaken(None));
         };
         let caller = &self.session.caller;
-        let store = caller.store(first)?;
+        let store = caller.store_within(first, self.wait.left())?;
         let Some(batch) = store.batch(&claims) else {
             return Ok(AtOnce::NotTaken(None));
         };

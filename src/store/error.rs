@@ -1,4 +1,5 @@
 use std::fmt;
+use std::time::Duration;
 
 pub type StoreResult<T> = Result<T, StoreError>;
 
@@ -28,6 +29,8 @@ impl Fault {
 #[derive(Clone, Debug)]
 pub struct StoreError {
     pub fault: Fault,
+    /// How long the request was tried.
+    pub lasted: Duration,
     message: String,
 }
 
@@ -35,6 +38,7 @@ impl StoreError {
     pub fn new(fault: Fault, server: impl fmt::Display, cause: impl fmt::Display) -> Self {
         Self {
             fault,
+            lasted: Duration::ZERO,
             message: format!("{server}: {cause}"),
         }
     }

@@ -65,6 +65,11 @@ pub trait Store {
     /// Stops using connections that have owed a reply for this long.
     fn reconnect(&self, silent_for: Duration);
 
+    /// For an error's message: the claim's server, where the DSN does not name it.
+    fn primary(&self, _claim: &Claim) -> Option<String> {
+        None
+    }
+
     /// Differs between keys whose servers can be down independently.
     fn shard(&self, _claim: &Claim) -> u64 {
         0

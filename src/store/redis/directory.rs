@@ -149,7 +149,7 @@ impl Directory {
         })
     }
 
-    fn shard(&self, slot: u16) -> Option<Shard> {
+    pub fn shard(&self, slot: u16) -> Option<Shard> {
         self.view
             .borrow()
             .iter()

@@ -74,11 +74,22 @@ impl Redis {
         milliseconds(claim.lease.min(self.client.timeout * 2))
     }
 
-    /// Left on a deposed primary, a release would keep the next holder out for a lease.
+    /// Left on a deposed primary, a release would keep the next holder out for a lease. Nor
+    /// does such a server know of later grants, so its "no" is not a loss.
     fn must_replicate_release(&self) -> fn(&bool) -> bool {
         match self.client.topology {
-            Topology::Managed(_) => |had_grant| *had_grant,
+            Topology::Managed(_) => |_| true,
             Topology::Single(_) => |_| false,
+        }
+    }
+
+    /// As for a release, the replicas vouch that a "gone" does not come from a deposed primary.
+    fn must_replicate_renewal(&self, is_only_a_count: bool) -> fn(&Renewed) -> bool {
+        match (&self.client.topology, is_only_a_count) {
+            (Topology::Managed(_), false) => |_| true,
+            (Topology::Managed(_), true) => |renewed| !is_kept(renewed),
+            (Topology::Single(_), false) => is_kept,
+            (Topology::Single(_), true) => |_| false,
         }
     }
 }
@@ -144,7 +155,7 @@ impl Store for Redis {
             script: &RENEW,
             lease: claim.lease,
             read: read_renewed,
-            must_replicate: if is_only_a_count { |_| false } else { is_kept },
+            must_replicate: self.must_replicate_renewal(is_only_a_count),
             is_vote: false,
         };
         Ok(self.client.run(request, call).await?.answer)
@@ -168,7 +179,7 @@ impl Store for Redis {
             script: &TRANSFER,
             lease: heir.lease,
             read: read_renewed,
-            must_replicate: is_kept,
+            must_replicate: self.must_replicate_renewal(false),
             is_vote: false,
         };
         Ok(self.client.run(request, call).await?.answer)
@@ -232,7 +243,8 @@ impl Store for Redis {
             (None, Topology::Managed(_)) => return Wake::Never,
         };
         // A shorter lease needs the confirming script, which warns the next waiter of it.
-        let can_start_at_once = !has_replicas && claim.lease >= HAND_OFF;
+        // A Cluster also delivers a message that its sender counted as unheard, and took back.
+        let can_start_at_once = !has_replicas && !self.is_cluster && claim.lease >= HAND_OFF;
         match node.woken(&self.prefix, &claim.token).await {
             Some(News { fence, stamp })
                 if can_start_at_once && fence > 0 && stamp == busy.stamp =>
@@ -249,6 +261,18 @@ impl Store for Redis {
 
     fn reconnect(&self, silent_for: Duration) {
         self.client.reconnect(silent_for);
+    }
+
+    fn primary(&self, claim: &Claim) -> Option<String> {
+        let Topology::Managed(directory) = &self.client.topology else {
+            return None;
+        };
+        Some(
+            directory
+                .shard(self.keys(claim).slot())?
+                .primary
+                .to_string(),
+        )
     }
 
     fn shard(&self, claim: &Claim) -> u64 {
