@@ -243,8 +243,7 @@ impl Store for Redis {
             (None, Topology::Managed(_)) => return Wake::Never,
         };
         // A shorter lease needs the confirming script, which warns the next waiter of it.
-        // A Cluster also delivers a message that its sender counted as unheard, and took back.
-        let can_start_at_once = !has_replicas && !self.is_cluster && claim.lease >= HAND_OFF;
+        let can_start_at_once = !has_replicas && claim.lease >= HAND_OFF;
         match node.woken(&self.prefix, &claim.token).await {
             Some(News { fence, stamp })
                 if can_start_at_once && fence > 0 && stamp == busy.stamp =>

@@ -36,17 +36,20 @@ local function hand_off(now, caller, callers_mode)
     if not waiter or waiter == caller then
       return true
     end
-    if admits(mode) then
+    local has_turn = admits(mode)
+    if not (has_turn or caller and admits(callers_mode)) then
+      return false
+    end
+    -- An empty message asks whether it is alive. A grant is never taken back for going unheard:
+    -- behind a proxy or across a Cluster, a message can arrive uncounted.
+    if wake(channel, '') then
+      if not has_turn then
+        return false
+      end
       left = math.min(left, 1000)
       local fence = grant(waiter, mode, '0', next_fence(now), left == 1000 and '1000' or left, now)
-      if wake(channel, fence .. ' ' .. deadline .. ' ' .. waiter) then
-        count_in(waiter, mode, left)
-      else
-        redis.call('HDEL', KEYS[1], waiter)
-      end
-    elseif not (caller and admits(callers_mode)) or wake(channel, '') then
-      -- The empty message only checks that a waiter who keeps the caller out is alive.
-      return false
+      wake(channel, fence .. ' ' .. deadline .. ' ' .. waiter)
+      count_in(waiter, mode, left)
     end
     leave(waiter)
   end
