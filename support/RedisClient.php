@@ -17,11 +17,12 @@ final class RedisClient
     {
         $this->socket = Loopback::connect($port) ?? throw new RuntimeException("Nothing listens on port $port");
         stream_set_timeout($this->socket, 10);
-        if ($tls !== []) {
-            stream_context_set_option($this->socket, ['ssl' => $tls]);
-            if (@stream_socket_enable_crypto($this->socket, true, STREAM_CRYPTO_METHOD_TLS_CLIENT) !== true) {
-                throw new RuntimeException("No TLS handshake on port $port");
-            }
+        foreach ($tls as $name => $value) {
+            stream_context_set_option($this->socket, 'ssl', $name, $value);
+        }
+        $method = STREAM_CRYPTO_METHOD_TLS_CLIENT;
+        if ($tls !== [] && @stream_socket_enable_crypto($this->socket, true, $method) !== true) {
+            throw new RuntimeException("No TLS handshake on port $port");
         }
     }
 
