@@ -10,6 +10,9 @@ use crate::store::net::Address;
 use crate::store::{Fault, StoreError, StoreResult};
 use crate::text;
 
+/// In a partition, a Sentinel may miss a replica a ping sooner than it misses its own majority.
+const WRITE_OFF_AFTER_MS: u64 = 2000;
+
 type Instance = HashMap<String, String>;
 
 pub async fn look_up(sentinel: &Node, name: &str) -> StoreResult<Shard> {
@@ -36,10 +39,7 @@ pub async fn look_up(sentinel: &Node, name: &str) -> StoreResult<Shard> {
         .zip(port)
         .ok_or_else(|| reply::unexpected(sentinel.address()))?;
 
-    let up: Vec<_> = replicas
-        .iter()
-        .filter(|it| !has_flag(it, &["s_down"]))
-        .collect();
+    let up: Vec<_> = replicas.iter().filter(|it| !is_written_off(it)).collect();
     let linked = up
         .iter()
         .filter(|it| it.get("master-link-status").is_some_and(|it| it == "ok"));
@@ -54,6 +54,13 @@ pub async fn look_up(sentinel: &Node, name: &str) -> StoreResult<Shard> {
             most: up.len() as u32,
         },
     })
+}
+
+fn is_written_off(replica: &Instance) -> bool {
+    let down_for = replica
+        .get("s-down-time")
+        .and_then(|it| it.parse::<u64>().ok());
+    down_for.is_some_and(|milliseconds| milliseconds >= WRITE_OFF_AFTER_MS)
 }
 
 fn has_flag(instance: &Instance, wanted: &[&str]) -> bool {
