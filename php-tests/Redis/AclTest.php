@@ -4,6 +4,8 @@ declare(strict_types=1);
 
 namespace DistLock\Tests\Redis;
 
+use DistLock;
+use DistLock\Lease;
 use DistLock\StoreException;
 use DistLock\Tests\Harness\RedisCase;
 
@@ -15,6 +17,23 @@ final class AclTest extends RedisCase
     public function testTheDocumentedAclAllowsEverythingThatTheLockSends(): void
     {
         $this->assertTheLockWorksAs($this->documentedUser());
+
+        self::assertSame([], $this->redis->call('ACL', 'LOG'));
+    }
+
+    public function testTheDocumentedAclAllowsEveryOtherKindOfLockInAnyDatabase(): void
+    {
+        $dsn = $this->documentedUser() . '/1';
+        $reader = DistLock::shared('shared', dsn: $dsn);
+        $lease = new Lease('lease', self::LONG_LEASE, dsn: $dsn);
+
+        $reader->acquire();
+        self::assertTrue($this->elsewhere(fn () => $reader->tryAcquire()));
+        self::assertCount(1, $reader->inspect()['holders']);
+        self::assertTrue($this->elsewhere($reader->forceRelease(...)));
+        self::assertTrue(DistLock::semaphore('permits', 2, dsn: $dsn)->synchronized(fn () => true));
+        self::assertTrue((new DistLock(['one', 'other'], dsn: $dsn))->synchronized(fn () => true));
+        self::assertTrue($lease->tryAcquire() && $lease->extend(INF) && $lease->synchronized(fn () => true));
 
         self::assertSame([], $this->redis->call('ACL', 'LOG'));
     }

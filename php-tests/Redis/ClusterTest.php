@@ -4,6 +4,7 @@ declare(strict_types=1);
 
 namespace DistLock\Tests\Redis;
 
+use DistLock;
 use DistLock\StoreException;
 use DistLock\Support\Loopback;
 use DistLock\Support\RedisCluster;
@@ -52,6 +53,19 @@ final class ClusterTest extends SharedStoreCase
         self::assertIsRenewed($lock);
 
         self::assertHandsOver($lock, $waiter);
+    }
+
+    /** @dataProvider braces */
+    public function testALockOnKeysInSeveralSlotsTakesThemAllDespite(string $prefix, string $key): void
+    {
+        ini_set('distlock.prefix', $prefix);
+        $keys = array_map(fn (int $number) => "$key$number", range(1, 8));
+
+        (new DistLock($keys, dsn: $this->store()->dsn()))->synchronized(
+            fn () => array_map($this->assertTaken(...), $keys),
+        );
+
+        array_map($this->assertFree(...), $keys);
     }
 
     public function testAPrefixThatWouldScatterALocksKeysIsRefused(): void

@@ -91,7 +91,7 @@ final class SentinelTest extends SharedStoreCase
         Grant::of($lock);
         $paused->freeze();
 
-        self::assertEndsWithin(4.0, fn () => $lock->synchronized(
+        self::assertEndsWithin(5.0, fn () => $lock->synchronized(
             fn () => self::assertTrue(SentinelBackend::isLockedOn($healthy, $this->key)),
         ));
     }

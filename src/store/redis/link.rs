@@ -22,6 +22,8 @@ use crate::store::{Fault, StoreError, StoreResult};
 
 /// Far more than any reply that is asked for, so that a server cannot exhaust memory.
 const LONGEST_REPLY: usize = 4 << 20;
+/// Past this much of one reply, timers and other servers get a turn after each read.
+const LONG_REPLY: usize = 16 << 10;
 
 /// How to reach a server and log in.
 #[derive(Clone)]
@@ -171,6 +173,10 @@ impl Wire {
                 Ok(value) => {
                     self.unparsed = 0;
                     return Poll::Ready(Ok(value));
+                }
+                Err(_) if self.is_starved && self.unparsed > LONG_REPLY => {
+                    context.waker().wake_by_ref();
+                    return Poll::Pending;
                 }
                 Err(_) if self.is_starved => {}
                 // The parser's own error quotes the bytes, and an echo server's hold the password.
