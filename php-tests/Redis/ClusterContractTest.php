@@ -6,14 +6,18 @@ namespace DistLock\Tests\Redis;
 
 use DistLock\Support\RedisCluster;
 use DistLock\Tests\Contract\ContractCase;
+use DistLock\Tests\Contract\Leases;
 use DistLock\Tests\Contract\OrderOfArrival;
+use DistLock\Tests\Contract\Shares;
 use DistLock\Tests\Harness\Backend;
 use DistLock\Tests\Harness\ClusterBackend;
 
 /** @large */
 final class ClusterContractTest extends ContractCase
 {
+    use Leases;
     use OrderOfArrival;
+    use Shares;
 
     protected static function startBackend(): Backend
     {

@@ -5,14 +5,18 @@ declare(strict_types=1);
 namespace DistLock\Tests\Redis;
 
 use DistLock\Tests\Contract\ContractCase;
+use DistLock\Tests\Contract\Leases;
 use DistLock\Tests\Contract\OrderOfArrival;
+use DistLock\Tests\Contract\Shares;
 use DistLock\Tests\Harness\Backend;
 use DistLock\Tests\Harness\RedisBackend;
 
 /** @large */
 final class ReplicaContractTest extends ContractCase
 {
+    use Leases;
     use OrderOfArrival;
+    use Shares;
 
     protected static function startBackend(): Backend
     {

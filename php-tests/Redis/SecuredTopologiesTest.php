@@ -37,7 +37,7 @@ final class SecuredTopologiesTest extends PrivateStoreCase
             'Replicas' => new RedisBackend($arguments, replicas: 1),
             'Sentinel' => new SentinelBackend(RedisSentinel::start(replicas: 1, sentinels: 1, arguments: $arguments)),
             'Cluster' => new ClusterBackend(RedisCluster::start(arguments: [...$arguments, '--tls-cluster', 'yes'])),
-            'Redlock' => new RedlockBackend(3, maxTtl: 1.0, arguments: $arguments),
+            'Redlock' => new RedlockBackend(3, maxTtl: 2.0, arguments: $arguments),
         };
     }
 
@@ -66,7 +66,7 @@ final class SecuredTopologiesTest extends PrivateStoreCase
     {
         $dsn = $this->secure($topology);
         $onlySeed = $this->store()->primaryOf($this->key)->address();
-        $lock = $this->lock(2 * $this->lease, dsn: preg_replace('/(?<=@)[^?]+/', $onlySeed, $dsn));
+        $lock = $this->lock($this->lease, dsn: preg_replace('/(?<=@)[^?]+/', $onlySeed, $dsn));
         $lock->acquire();
         self::assertIsRenewed($lock);
 

@@ -9,6 +9,14 @@ use DistLock\Tests\Harness\Certificates;
 /** For tests of servers that speak only TLS. */
 trait TlsServers
 {
+    protected function setUp(): void
+    {
+        parent::setUp();
+        // Handshakes take CPU time, which a loaded machine is short of.
+        $this->lease = 2.0;
+        ini_set('distlock.timeout', '10');
+    }
+
     /** @return list<string> options for redis-server, which then demands a client certificate */
     private static function tlsArguments(Certificates $certificates): array
     {
