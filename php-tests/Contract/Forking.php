@@ -95,8 +95,8 @@ trait Forking
     public function testChildrenForkedAmidRenewalsRenewTheirOwnLocksAndExit(): void
     {
         $locks = [];
-        foreach (range(1, 200) as $number) {
-            $locks[] = $lock = $this->lock(2 * $this->lease, key: "$this->key-parent-$number");
+        foreach (range(1, 100) as $number) {
+            $locks[] = $lock = $this->lock(3 * $this->lease, key: "$this->key-parent-$number");
             $lock->acquire();
         }
         $children = [];

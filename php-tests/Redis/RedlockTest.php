@@ -4,6 +4,7 @@ declare(strict_types=1);
 
 namespace DistLock\Tests\Redis;
 
+use DistLock\Lease;
 use DistLock\StoreException;
 use DistLock\Support\Clock;
 use DistLock\Support\FaultProxy;
@@ -142,6 +143,26 @@ final class RedlockTest extends SharedStoreCase
         array_map(fn (int $member) => $this->proxy($member)->cutAll(), [0, 1]);
 
         self::assertRising([$fence, $first, $this->elsewhere(fn () => Grant::of($lock))->fence]);
+    }
+
+    public function testALeaseKeepsItsFenceWhenAMemberWithAHigherOneAnswersAgain(): void
+    {
+        $this->warmFaultyLock();
+        $lease = new Lease($this->key, self::LONG_LEASE, dsn: $this->store()->faultyDsn());
+        self::assertTrue($lease->tryAcquire());
+        $this->assertLockedOnly(0, 1, 2, 3, 4);
+        $this->proxy(0)->cutAll();
+        $fence = $lease->fence();
+        [$ahead] = $this->members(0);
+        $name = $this->store()->storedName('lock', $this->key);
+        $ahead->call('HSET', $name, $ahead->items('HKEYS', $name)[0], '1 ' . ($fence + 1));
+
+        // The others answer after it, and slowly enough for the grace to cover a loaded machine.
+        array_map(fn (int $member) => $this->proxy($member)->delayReplies(0.3), [1, 2, 3, 4]);
+        $this->proxy(0)->heal();
+
+        self::assertSame($fence, $lease->fence());
+        self::assertSame($fence, $lease->synchronized($lease->fence(...)));
     }
 
     public function testAFenceThatCannotBeWrittenBackIsNotGivenOut(): void

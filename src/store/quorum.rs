@@ -204,17 +204,26 @@ impl Quorum {
         self.holder_among(answers, self.majority())
     }
 
-    /// The holder that at least this many members name, with its highest fence and shortest lease.
+    /// The holder that at least this many members name, with its shortest lease.
     fn holder_among(&self, answers: &[Inspection], least: usize) -> Option<Holder> {
         let all = || answers.iter().flat_map(|answer| &answer.holders);
         all().find_map(|holder| {
             let copies = || all().filter(|other| other.token == holder.token);
             (copies().count() >= least).then(|| Holder {
-                fence: copies().filter_map(|copy| copy.fence).max(),
+                fence: (self.agreed_fence(answers, holder))
+                    .or(copies().filter_map(|copy| copy.fence).max()),
                 time_left: copies().filter_map(|copy| copy.time_left).min(),
                 ..holder.clone()
             })
         })
+    }
+
+    /// Each member makes a fence of its own, until one is written back. That one must stay.
+    fn agreed_fence(&self, answers: &[Inspection], holder: &Holder) -> Option<u64> {
+        let copies = answers.iter().flat_map(|answer| &answer.holders);
+        let fences = copies.filter_map(|copy| copy.fence.filter(|_| copy.token == holder.token));
+        let count = |fence: &u64| fences.clone().filter(|other| other == fence).count();
+        fences.clone().find(|fence| count(fence) >= self.majority())
     }
 
     fn no_majority(&self, failures: &[StoreError]) -> StoreError {
@@ -273,7 +282,10 @@ impl Store for Quorum {
     }
 
     async fn inspect(&self, name: &Name) -> StoreResult<Inspection> {
-        let is_settled = |answers: &[Inspection]| self.holder(answers).is_some();
+        let is_settled = |answers: &[Inspection]| {
+            self.holder(answers)
+                .is_some_and(|holder| holder.fence == self.agreed_fence(answers, &holder))
+        };
         let votes = self
             .poll(|member| member.inspect(name), is_settled, true)
             .await;
