@@ -6,6 +6,7 @@ mod php;
 #[allow(unsafe_code)]
 mod process;
 mod store;
+mod telemetry;
 mod text;
 
 use ext_php_rs::prelude::*;

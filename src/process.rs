@@ -116,6 +116,12 @@ pub fn shared_words(count: usize) -> io::Result<&'static [AtomicU64]> {
     }
 }
 
+pub fn exists(pid: u64) -> bool {
+    // SAFETY: signal 0 is not sent. Another user's process answers with a refusal.
+    let is_reachable = unsafe { libc::kill(pid as libc::pid_t, 0) } == 0;
+    is_reachable || io::Error::last_os_error().raw_os_error() == Some(libc::EPERM)
+}
+
 pub fn host_name() -> String {
     let mut name = [0u8; 256];
     // SAFETY: the length leaves the last byte as a terminator.

@@ -346,6 +346,8 @@ namespace {
          * @param bool $renew False makes the lease fixed.
          * @param float|null $maxHold The hold ends this long after the grant, renewed or not.
          * @param bool $interrupt False lets a section run on after the loss of this lock.
+         * @param bool $confirm False makes a release on Redis return without its answer. A key that
+         *     vanished since the last renewal then goes unreported.
          * @throws ValueError An argument, a setting or the DSN is wrong, or there is no DSN.
          * @throws DistLock\UnsupportedException
          */
@@ -357,6 +359,7 @@ namespace {
             bool $renew = true,
             ?float $maxHold = null,
             bool $interrupt = true,
+            bool $confirm = true,
         ) {
         }
 
@@ -373,6 +376,7 @@ namespace {
             bool $renew = true,
             ?float $maxHold = null,
             bool $interrupt = true,
+            bool $confirm = true,
         ): DistLock {
         }
 
@@ -391,6 +395,7 @@ namespace {
             bool $renew = true,
             ?float $maxHold = null,
             bool $interrupt = true,
+            bool $confirm = true,
         ): DistLock {
         }
 
@@ -483,6 +488,29 @@ namespace {
 
         /** Releases every hold and becomes a new owner. Call it between a long-lived worker's jobs. */
         public static function reset(): void
+        {
+        }
+
+        /** Prometheus text, summed over all processes forked from one, such as an FPM master's. */
+        public static function metrics(): string
+        {
+        }
+
+        /**
+         * Sets this request's one listener. It is an owner of its own, and what it throws is logged.
+         *
+         * @param null|callable(array{
+         *     type: 'waiting'|'acquired'|'released'|'timed_out'|'lost'|'store_error'|'release_failed'|'held_long',
+         *     key: string,
+         *     store: string,
+         *     owner: string,
+         *     fence: int|null,
+         *     waited: float|null,
+         *     held: float|null,
+         *     cause: string|null,
+         * }): mixed $listener
+         */
+        public static function onEvent(?callable $listener): void
         {
         }
     }

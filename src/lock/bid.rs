@@ -10,6 +10,7 @@ use super::session::Session;
 use super::terms::Terms;
 use super::waiter::{Wait, Waiter};
 use crate::store::{Claim, Mode, Name};
+use crate::telemetry::{Event, Kind};
 
 #[derive(Clone, Copy)]
 pub struct Bid<'a> {
@@ -62,8 +63,13 @@ impl Bid<'_> {
     }
 
     pub fn keep(&self, claim: Arc<Claim>, grant: &Grant) -> Arc<Hold> {
+        let hold = self
+            .session
+            .keep(claim, grant, self.terms, self.fiber, self.purpose);
         self.session
-            .keep(claim, grant, self.terms, self.fiber, self.purpose)
+            .caller
+            .record(hold.event(Kind::Acquired).after(self.wait.elapsed()));
+        hold
     }
 }
 
@@ -77,7 +83,7 @@ impl Session {
         is_wanted: impl Fn() -> bool,
     ) -> Result<Option<Grant>, LockError> {
         let store = self.caller.store_within(claim, wait.left())?;
-        let waiter = Waiter::new(&*store, claim, wait);
+        let waiter = Waiter::new(&*store, claim, wait, &self.caller.watchdog.journal);
         let is_blocked_by_this_thread = |holder: &str| {
             let ledger = self.ledger.borrow();
             let own = ledger.find(holder).filter(|it| it.valid_until().is_ok());
@@ -98,6 +104,11 @@ impl Session {
             Some(Err(LockError::Store(error))) => {
                 self.caller.note_failure(claim, error);
                 store_is_failing = true;
+            }
+            Some(Err(error @ LockError::Timeout { .. })) => {
+                let event = Event::new(Kind::TimedOut, claim).after(wait.elapsed());
+                self.caller
+                    .record(event.because(format_args!("it {error}")));
             }
             _ => {}
         }

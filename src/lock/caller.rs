@@ -15,8 +15,10 @@ use super::breaker::Breaker;
 use super::driver::Driver;
 use super::hold::{Hold, Loss};
 use super::retry::{Answered, Budget, persist, time_for_failover};
+use super::unconfirmed::Unconfirmed;
 use super::watchdog::{Errand, Watchdog};
 use crate::store::{Claim, Pool, Renewal, Store, StoreError, StoreResult};
+use crate::telemetry::{Event, Kind};
 
 /// How long to keep withdrawing a claim whose lease is longer, or has no end.
 const LONGEST_ERRAND: Duration = Duration::from_secs(86_400);
@@ -24,6 +26,7 @@ const LONGEST_ERRAND: Duration = Duration::from_secs(86_400);
 pub struct Caller {
     pub driver: Driver,
     pub watchdog: Arc<Watchdog>,
+    pub unconfirmed: Unconfirmed,
     pool: Pool,
 }
 
@@ -32,25 +35,29 @@ impl Caller {
         Ok(Self {
             driver: Driver::new()?,
             watchdog: Watchdog::start()?,
+            unconfirmed: Unconfirmed::default(),
             pool: Pool::default(),
         })
     }
 
     /// The claim's store, unless that is known to be down.
-    pub fn store(&self, claim: &Claim) -> StoreResult<Rc<dyn Store>> {
+    pub fn store(&self, claim: &Arc<Claim>) -> StoreResult<Rc<dyn Store>> {
         self.store_within(claim, Duration::ZERO)
     }
 
     /// As `store`, for an acquire that has `wait` left, which a failover may fit into.
-    pub fn store_within(&self, claim: &Claim, wait: Duration) -> StoreResult<Rc<dyn Store>> {
+    pub fn store_within(&self, claim: &Arc<Claim>, wait: Duration) -> StoreResult<Rc<dyn Store>> {
         let store = self.pool.get(&claim.name.dsn);
         if let Some(breaker) = Breaker::of(&*store, claim) {
-            breaker.admit(claim, time_for_failover(claim, wait))?;
+            let admitted = breaker.admit(claim, time_for_failover(claim, wait));
+            admitted
+                .inspect_err(|it| self.record(Event::new(Kind::StoreError, claim).because(it)))?;
         }
         Ok(store)
     }
 
     pub fn note_failure(&self, claim: &Arc<Claim>, error: &StoreError) {
+        self.record(Event::new(Kind::StoreError, claim).because(error));
         if let Some(breaker) = Breaker::of(&*self.pool.get(&claim.name.dsn), claim)
             && breaker.trip(error)
         {
@@ -104,15 +111,16 @@ impl Caller {
                 .run(async { store.release(claim).now_or_never() });
             self.release_later(claim, until);
         } else {
-            self.driver
-                .run(self.give_back(slice::from_ref(claim), until));
+            let _ = self
+                .driver
+                .run(self.give_back(slice::from_ref(claim), until, true));
         }
     }
 
     /// The holds are on one store. Each is judged as of this call.
-    pub async fn release(&self, holds: &[Arc<Hold>]) -> Result<(), Loss> {
+    pub async fn release(&self, holds: &[Arc<Hold>], confirm: bool) -> Result<(), Loss> {
         let now = Instant::now();
-        let (mut outcome, mut claims) = (Ok(()), SmallVec::<[_; 1]>::new());
+        let (mut outcome, mut good) = (Ok(()), SmallVec::<[_; 1]>::new());
         let (mut first_end, mut last_end) = (now + LONGEST_ERRAND, now);
         for hold in holds {
             let lease_from_now = now + hold.claim.lease;
@@ -120,49 +128,82 @@ impl Caller {
                 Ok(valid_until) => {
                     first_end = first_end.min(valid_until).min(lease_from_now);
                     last_end = last_end.max(valid_until).max(lease_from_now);
-                    claims.push(Arc::clone(&hold.claim));
+                    good.push(hold);
                 }
                 Err(loss) => {
                     // A renewal may have got through unanswered.
                     self.release_later(&hold.claim, lease_from_now);
+                    self.watchdog.report_loss(hold, &loss);
                     outcome = Err(loss);
                 }
             }
         }
+        let claims: SmallVec<[_; 1]> = good.iter().map(|it| Arc::clone(&it.claim)).collect();
         let is_batch =
             claims.len() > 1 && self.pool.get(&claims[0].name.dsn).batch(&claims).is_some();
-        for claims in claims.chunks(if is_batch { claims.len() } else { 1 }) {
+        let size = if is_batch { claims.len() } else { 1 };
+        for (holds, claims) in good.chunks(size).zip(claims.chunks(size)) {
+            let answer = self.give_back(claims, last_end, confirm).await;
             // A later "no" proves nothing: the lease or the receipt may have run out since the
             // section ended.
-            if self.give_back(claims, last_end).await == Some(false) && Instant::now() < first_end {
-                outcome = outcome.and(Err(Loss::Vanished));
+            let has_vanished = matches!(answer, Ok(false)) && Instant::now() < first_end;
+            for hold in holds {
+                if let Err(error) = &answer {
+                    self.record(hold.event(Kind::ReleaseFailed).because(error));
+                }
+                if has_vanished {
+                    self.watchdog.report_loss(hold, &Loss::Vanished);
+                    outcome = outcome.and(Err(Loss::Vanished));
+                } else {
+                    self.record(hold.event(Kind::Released));
+                }
             }
         }
         outcome
     }
 
-    /// Says whether the claims had their grants, or leaves the release to the watchdog.
-    /// Several claims must make a batch.
-    async fn give_back(&self, claims: &[Arc<Claim>], until: Instant) -> Option<bool> {
-        let first = claims.first()?;
-        if let Ok(store) = self.store(first) {
-            let send = || match claims.get(1).and_then(|_| store.batch(claims)) {
-                Some(batch) => batch.release_all(claims),
-                None => store.release(first),
-            };
-            if let Ok(answered) = self.ask(&*store, first, || (), send).await {
-                return Some(answered.answer);
+    pub fn record(&self, event: Event) {
+        self.watchdog.journal.record(event);
+    }
+
+    /// Says whether the claims had their grants. A failure leaves the release to the watchdog.
+    async fn give_back(
+        &self,
+        claims: &[Arc<Claim>],
+        until: Instant,
+        confirm: bool,
+    ) -> StoreResult<bool> {
+        let answer = match self.store(&claims[0]) {
+            Ok(store) if !confirm && store.pipelines() => {
+                self.unconfirmed.write(store, claims, until, &self.watchdog);
+                return Ok(true);
             }
-        }
-        for claim in claims {
+            Ok(store) => {
+                self.ask(&*store, &claims[0], || (), || release(&*store, claims))
+                    .await
+            }
+            Err(error) => Err(error),
+        };
+        for claim in claims.iter().filter(|_| answer.is_err()) {
             claim.doubt();
             self.release_later(claim, until);
         }
-        None
+        Ok(answer?.answer)
     }
 
     fn release_later(&self, claim: &Arc<Claim>, until: Instant) {
         self.watchdog
             .send(Arc::clone(claim), Errand::Release { until });
+    }
+}
+
+/// One claim, or several that make a batch.
+pub(super) fn release<'a>(
+    store: &'a dyn Store,
+    claims: &'a [Arc<Claim>],
+) -> LocalBoxFuture<'a, StoreResult<bool>> {
+    match claims.get(1).and_then(|_| store.batch(claims)) {
+        Some(batch) => batch.release_all(claims),
+        None => store.release(&claims[0]),
     }
 }

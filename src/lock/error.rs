@@ -6,6 +6,7 @@ use super::hold::Loss;
 use super::terms::seconds;
 use super::token::Claimant;
 use crate::store::{Dsn, StoreError};
+use crate::telemetry::metrics::{self, Reason};
 use crate::text;
 
 pub enum LockError {
@@ -45,6 +46,17 @@ impl LockError {
                 | Self::HeldInAnotherMode
                 | Self::HoldsEveryPermit
         )
+    }
+
+    /// Counts this as the failure of an acquire.
+    pub(super) fn count(&self) {
+        metrics::count_failure(match self {
+            Self::Timeout { waited, .. } if waited.is_zero() => Reason::Busy,
+            Self::Timeout { .. } => Reason::Timeout,
+            Self::Store(_) => Reason::Store,
+            _ if self.is_busy() => Reason::Deadlock,
+            _ => Reason::Other,
+        });
     }
 
     pub(super) fn unsupported(dsn: &Dsn, what: &'static str) -> Self {

@@ -1,8 +1,8 @@
 //! A granted key and its lease, judged by this process's monotonic clock.
 
-use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
+use std::{fmt, mem};
 
 use parking_lot::{Mutex, MutexGuard};
 use tokio::time::Instant;
@@ -10,6 +10,9 @@ use tokio::time::Instant;
 use super::retry::{Answered, Budget, persist};
 use super::terms::Terms;
 use crate::store::{Claim, Fence, KeptUntil, Renewal, Renewed, Store, StoreError, StoreResult};
+use crate::telemetry::{Event, Kind};
+
+const SUSPICIOUS_LEASES: u32 = 30;
 
 /// A little under a third, so that drift and a retry still fit after an outage of two thirds.
 const RENEW_AFTER: f64 = 0.3;
@@ -45,6 +48,7 @@ pub struct Grant {
 pub struct Hold {
     pub claim: Arc<Claim>,
     pub fence: u64,
+    granted: Instant,
     state: Mutex<State>,
 }
 
@@ -60,6 +64,10 @@ struct State {
     released: bool,
     is_confirmed: bool,
     fence_needs_write_back: bool,
+    /// Whether an `acquire()` is among its entries.
+    is_manual: bool,
+    has_reported_loss: bool,
+    has_reported_age: bool,
 }
 
 impl State {
@@ -82,6 +90,7 @@ impl Hold {
     pub fn new(claim: Arc<Claim>, terms: &Terms, grant: &Grant) -> Self {
         Self {
             fence: grant.fence.number,
+            granted: Instant::now(),
             state: Mutex::new(State {
                 renews: terms.renew,
                 ends_at: terms.max_hold.map(|max_hold| grant.sent + max_hold),
@@ -93,6 +102,9 @@ impl Hold {
                 released: false,
                 is_confirmed: grant.unconfirmed_for.is_none(),
                 fence_needs_write_back: grant.fence.needs_write_back,
+                is_manual: false,
+                has_reported_loss: false,
+                has_reported_age: false,
             }),
             claim,
         }
@@ -110,14 +122,43 @@ impl Hold {
         state.loss.clone().map_or(Ok(state.valid_until()), Err)
     }
 
-    /// Whether the hold is lost and its owner has yet to release it.
-    pub fn is_lost_in_use(&self) -> bool {
+    /// The loss of a hold that its owner has yet to release.
+    pub fn loss_in_use(&self) -> Option<Loss> {
         let state = self.judged();
-        state.loss.is_some() && !state.released
+        state.loss.clone().filter(|_| !state.released)
     }
 
     pub fn lose(&self, loss: Loss) {
         self.judged().loss.get_or_insert(loss);
+    }
+
+    pub fn set_manual(&self, is_manual: bool) {
+        self.state.lock().is_manual = is_manual;
+    }
+
+    pub fn event(&self, kind: Kind) -> Event {
+        Event {
+            // Until it is written back, the number is not yet a fence.
+            fence: (!self.state.lock().fence_needs_write_back).then_some(self.fence),
+            held: (kind != Kind::Acquired).then(|| self.granted.elapsed()),
+            ..Event::new(kind, &self.claim)
+        }
+    }
+
+    /// The first time only.
+    pub fn loss_event(&self, loss: &Loss) -> Option<Event> {
+        let is_known = mem::replace(&mut self.state.lock().has_reported_loss, true);
+        (!is_known).then(|| self.event(Kind::Lost).because(loss))
+    }
+
+    /// Once, when a hold from `acquire()` has lasted suspiciously long.
+    pub fn age_event(&self) -> Option<Event> {
+        let mut state = self.state.lock();
+        let is_old = self.granted.elapsed() >= self.claim.lease * SUSPICIOUS_LEASES;
+        let is_due = state.is_manual && state.renews && is_old && !state.has_reported_age;
+        state.has_reported_age |= is_due;
+        drop(state);
+        is_due.then(|| self.event(Kind::HeldLong))
     }
 
     /// Stops renewal, and gives the verdict as of this moment.

@@ -15,6 +15,7 @@ use super::terms::{self, Terms};
 use super::token::{self, Claimant};
 use super::waiter::Wait;
 use crate::store::{Claim, Fault, Fence, Holder, Mode, Name, Renewal, Renewed, StoreError};
+use crate::telemetry::{Event, Kind};
 
 /// Each miss means that another process has just changed this owner's hold.
 const MOST_MISSES: usize = 16;
@@ -59,7 +60,11 @@ impl Lease {
         loop {
             let session = Session::get()?;
             let claim = self.claim(session, mode, self.ttl)?;
-            if let Some(grant) = session.contend(&claim, &wait, &mut signals, || true)? {
+            let outcome = session.contend(&claim, &wait, &mut signals, || true);
+            if let Some(grant) = outcome.inspect_err(LockError::count)? {
+                let fence = (!grant.fence.needs_write_back).then_some(grant.fence.number);
+                let event = Event::new(Kind::Acquired, &claim).after(wait.elapsed());
+                session.caller.record(Event { fence, ..event });
                 self.remember(&claim, Some(grant.fence.number));
                 return Ok(());
             }
@@ -78,7 +83,9 @@ impl Lease {
 
     pub fn release(&self) -> Result<bool, LockError> {
         let release = |session: &Session, holder: &Holder| {
-            Ok(session.release_holder(&self.name, holder)?.then_some(()))
+            let is_released = session.release_holder(&self.name, holder)?;
+            let event = || Event::new(Kind::Released, &claim_of(&self.name, holder));
+            Ok(is_released.then(|| session.caller.record(event())))
         };
         Ok(self.act(release)?.is_some())
     }
@@ -128,6 +135,7 @@ impl Lease {
             renew: true,
             max_hold: None,
             interrupt: true,
+            confirm: true,
         }
     }
 

@@ -161,6 +161,7 @@ impl Ledger {
         entry.depth += 1;
         if let Purpose::Manual(mode) = purpose {
             entry.manual[entry.manual_index(mode)] += 1;
+            hold.set_manual(true);
         }
     }
 
@@ -174,6 +175,7 @@ impl Ledger {
         if let Purpose::Manual(mode) = purpose {
             let manual = &mut entry.manual[entry.manual_index(mode)];
             *manual = manual.saturating_sub(1);
+            hold.set_manual(entry.manual != [0; 2]);
         }
         if entry.depth > 0 {
             let hold = Arc::clone(hold);

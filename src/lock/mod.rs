@@ -16,6 +16,7 @@ mod several;
 mod spin;
 mod terms;
 mod token;
+mod unconfirmed;
 mod waiter;
 mod watchdog;
 

@@ -62,9 +62,19 @@ impl Session {
         wait: Duration,
         fiber: FiberId,
         purpose: Purpose,
-        mut signals: impl Signals,
+        signals: impl Signals,
     ) -> Result<(&'static Self, Holds), LockError> {
         let wait = &Wait::new(wait, terms.renew);
+        Self::bid(terms, wait, fiber, purpose, signals).inspect_err(LockError::count)
+    }
+
+    fn bid(
+        terms: &Terms,
+        wait: &Wait,
+        fiber: FiberId,
+        purpose: Purpose,
+        mut signals: impl Signals,
+    ) -> Result<(&'static Self, Holds), LockError> {
         loop {
             let session = Self::get()?;
             if purpose == Purpose::Section {
@@ -84,6 +94,13 @@ impl Session {
             if let Some(holds) = holds {
                 let sections = i64::from(purpose == Purpose::Section);
                 session.ledger.borrow_mut().count_section(fiber, sections);
+                let Caller {
+                    unconfirmed,
+                    driver,
+                    watchdog,
+                    ..
+                } = &session.caller;
+                unconfirmed.read(driver, watchdog);
                 return Ok((session, holds));
             }
         }
@@ -139,17 +156,22 @@ impl Session {
             ledger.acquired(fiber, name, terms.mode).cloned()
         };
         let holds: Holds = terms.names.iter().map(acquired).collect::<Result<_, _>>()?;
-        session.leave(&holds, Purpose::Manual(terms.mode))
+        session.leave(&holds, Purpose::Manual(terms.mode), terms.confirm)
     }
 
     /// Ends a section. A child that was forked inside it leaves the holds to its parent.
     #[inline(never)]
-    pub fn leave_section(&self, fiber: FiberId, holds: &[Arc<Hold>]) -> Result<(), LockError> {
+    pub fn leave_section(
+        &self,
+        terms: &Terms,
+        fiber: FiberId,
+        holds: &[Arc<Hold>],
+    ) -> Result<(), LockError> {
         if self.is_inherited() {
             return Ok(());
         }
         self.ledger.borrow_mut().count_section(fiber, -1);
-        self.leave(holds, Purpose::Section)
+        self.leave(holds, Purpose::Section, terms.confirm)
     }
 
     pub fn watchdog(&self) -> &Watchdog {
@@ -167,6 +189,9 @@ impl Session {
     }
 
     pub fn end_process(&self) {
+        self.caller
+            .unconfirmed
+            .finish(&self.caller.driver, EXIT_GRACE);
         self.caller.watchdog.finish_releases(EXIT_GRACE);
     }
 
@@ -192,7 +217,12 @@ impl Session {
     }
 
     /// Counts one exit from each hold, and releases those that have none left.
-    pub(super) fn leave(&self, holds: &[Arc<Hold>], purpose: Purpose) -> Result<(), LockError> {
+    pub(super) fn leave(
+        &self,
+        holds: &[Arc<Hold>],
+        purpose: Purpose,
+        confirm: bool,
+    ) -> Result<(), LockError> {
         let (mut outcome, mut ended) = (Ok(()), Holds::new());
         for hold in holds {
             let entry = self.ledger.borrow_mut().exit(hold, purpose);
@@ -203,7 +233,7 @@ impl Session {
             }
         }
         if !ended.is_empty() {
-            outcome = outcome.and(self.caller.driver.run(self.caller.release(&ended)));
+            outcome = outcome.and(self.caller.driver.run(self.caller.release(&ended, confirm)));
         }
         outcome.map_err(LockError::Lost)
     }
@@ -240,7 +270,7 @@ impl Session {
             return;
         }
         let holds: Vec<_> = entries.iter().map(|it| self.stop_watching(it)).collect();
-        let release = |hold| self.caller.release(slice::from_ref(hold));
+        let release = |hold| self.caller.release(slice::from_ref(hold), true);
         self.caller.driver.run(join_all(holds.iter().map(release)));
         holds.iter().for_each(|hold| hold.lose(Loss::Reset));
     }

@@ -31,7 +31,7 @@ impl Bid<'_> {
             return Ok(Some(holds));
         }
         if !self.session.is_inherited() {
-            let _ = self.session.leave(&holds, self.purpose);
+            let _ = self.session.leave(&holds, self.purpose, true);
         }
         outcome.map(|_| None)
     }

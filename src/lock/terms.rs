@@ -28,6 +28,8 @@ pub struct Terms {
     pub max_hold: Option<Duration>,
     /// Whether a section is stopped when its hold is lost.
     pub interrupt: bool,
+    /// Whether a release waits for its answer.
+    pub confirm: bool,
 }
 
 impl Terms {

@@ -1,6 +1,6 @@
 //! Asks for a key until it is granted or the wait is over.
 
-use std::cell::Cell;
+use std::cell::{Cell, OnceCell};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -11,6 +11,8 @@ use super::error::LockError;
 use super::hold::{Grant, reliable_part};
 use super::retry::{Answered, Budget, persist};
 use crate::store::{Answer, Busy, Claim, Fault, KeptUntil, Place, Store, StoreError, Wake};
+use crate::telemetry::metrics::Waiting;
+use crate::telemetry::{Event, Journal, Kind};
 
 /// A waiter refreshes its place at least this often, which also covers a wake-up that was lost.
 const LONGEST_HEARTBEAT: Duration = Duration::from_secs(1);
@@ -26,6 +28,8 @@ pub struct Wait {
     /// Whether a hold may start on a hand-off that the watchdog has yet to confirm.
     trusts_hand_offs: bool,
     split_votes: Cell<u32>,
+    /// Set when the call first has to wait.
+    waiting: OnceCell<Option<Waiting>>,
 }
 
 impl Wait {
@@ -35,7 +39,12 @@ impl Wait {
             deadline: Instant::now() + limit,
             trusts_hand_offs,
             split_votes: Cell::new(0),
+            waiting: OnceCell::new(),
         }
+    }
+
+    pub fn elapsed(&self) -> Duration {
+        (self.deadline - self.limit).elapsed()
     }
 
     pub fn left(&self) -> Duration {
@@ -45,17 +54,24 @@ impl Wait {
 
 pub struct Waiter<'a> {
     store: &'a dyn Store,
-    claim: &'a Claim,
+    claim: &'a Arc<Claim>,
     wait: &'a Wait,
+    journal: &'a Journal,
     left_a_trace: Cell<bool>,
 }
 
 impl<'a> Waiter<'a> {
-    pub fn new(store: &'a dyn Store, claim: &'a Claim, wait: &'a Wait) -> Self {
+    pub fn new(
+        store: &'a dyn Store,
+        claim: &'a Arc<Claim>,
+        wait: &'a Wait,
+        journal: &'a Journal,
+    ) -> Self {
         Self {
             store,
             claim,
             wait,
+            journal,
             left_a_trace: Cell::new(false),
         }
     }
@@ -106,6 +122,10 @@ impl<'a> Waiter<'a> {
                     holder: busy.holder,
                 });
             };
+            wait.waiting.get_or_init(|| {
+                self.journal.record(Event::new(Kind::Waiting, claim));
+                Waiting::begin()
+            });
             if busy.is_split {
                 wait.split_votes.update(|count| count + 1);
                 return Ok(None);

@@ -15,10 +15,11 @@ use tokio::time::{Instant, sleep, sleep_until};
 
 use super::breaker::Breaker;
 use super::driver;
-use super::hold::Hold;
+use super::hold::{Hold, Loss};
 use super::retry::{Budget, persist};
 use crate::process;
 use crate::store::{Claim, Pool};
+use crate::telemetry::{Event, Journal, Kind, metrics};
 
 /// Past this many, an outage is left to the leases to clean up after.
 const MOST_ERRANDS: usize = 16_384;
@@ -29,6 +30,7 @@ pub type Bell = Box<dyn Fn() + Send>;
 
 #[derive(Default)]
 pub struct Watchdog {
+    pub journal: Journal,
     agenda: Mutex<Agenda>,
     changed: Notify,
     releases_done: Condvar,
@@ -44,13 +46,18 @@ pub enum Errand {
     Probe(Breaker),
 }
 
-/// A hold's first entry in the agenda.
+/// An entry in the agenda.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Appointment(Instant, u64);
 
+enum Task {
+    Check(Arc<Hold>),
+    Release { claim: Arc<Claim>, until: Instant },
+}
+
 #[derive(Default)]
 struct Agenda {
-    checks: BTreeMap<Appointment, Arc<Hold>>,
+    checks: BTreeMap<Appointment, Task>,
     serial: u64,
     errands: Vec<(Arc<Claim>, Errand)>,
     unfinished_releases: usize,
@@ -58,6 +65,15 @@ struct Agenda {
     /// whose checks fall later, never have to wake it.
     alarm: Option<Instant>,
     next_ring: Option<Instant>,
+}
+
+impl Agenda {
+    fn add_errand(&mut self, claim: Arc<Claim>, errand: Errand) {
+        if self.unfinished_releases < MOST_ERRANDS {
+            self.unfinished_releases += usize::from(matches!(errand, Errand::Release { .. }));
+            self.errands.push((claim, errand));
+        }
+    }
 }
 
 impl Watchdog {
@@ -73,15 +89,24 @@ impl Watchdog {
             self.ring_if_lost(hold);
             return None;
         };
+        Some(self.schedule(due, Task::Check(Arc::clone(hold))))
+    }
+
+    pub fn release_at(&self, due: Instant, claim: &Arc<Claim>, until: Instant) -> Appointment {
+        let claim = Arc::clone(claim);
+        self.schedule(due, Task::Release { claim, until })
+    }
+
+    fn schedule(&self, due: Instant, task: Task) -> Appointment {
         let mut agenda = self.agenda.lock();
         agenda.serial += 1;
         let appointment = Appointment(due, agenda.serial);
-        agenda.checks.insert(appointment, Arc::clone(hold));
+        agenda.checks.insert(appointment, task);
         if agenda.alarm.is_none_or(|alarm| due < alarm) {
             agenda.alarm = Some(due);
             self.changed.notify_one();
         }
-        Some(appointment)
+        appointment
     }
 
     /// Sets what is called the moment a hold is lost. Once this returns, the last bell is silent.
@@ -98,18 +123,14 @@ impl Watchdog {
         }
     }
 
-    /// Only frees memory early: a check of a hold that has ended does nothing.
+    /// For a hold this only frees memory early: a check of a hold that has ended does nothing.
     pub fn cancel(&self, appointment: Appointment) {
         self.agenda.lock().checks.remove(&appointment);
     }
 
     pub fn send(&self, claim: Arc<Claim>, errand: Errand) {
-        let mut agenda = self.agenda.lock();
-        if agenda.unfinished_releases < MOST_ERRANDS {
-            agenda.unfinished_releases += usize::from(matches!(errand, Errand::Release { .. }));
-            agenda.errands.push((claim, errand));
-            self.changed.notify_one();
-        }
+        self.agenda.lock().add_errand(claim, errand);
+        self.changed.notify_one();
     }
 
     pub fn finish_releases(&self, limit: Duration) {
@@ -143,7 +164,12 @@ impl Watchdog {
         let now = Instant::now();
         let mut agenda = self.agenda.lock();
         while let Some(check) = agenda.checks.first_entry().filter(|it| it.key().0 <= now) {
-            jobs.push(self.check(pool, check.remove()).boxed_local());
+            match check.remove() {
+                Task::Check(hold) => jobs.push(self.check(pool, hold).boxed_local()),
+                Task::Release { claim, until } => {
+                    agenda.add_errand(claim, Errand::Release { until })
+                }
+            }
         }
         for (claim, errand) in agenda.errands.drain(..) {
             jobs.push(match errand {
@@ -168,8 +194,15 @@ impl Watchdog {
     }
 
     fn ring_if_lost(&self, hold: &Hold) {
-        if hold.is_lost_in_use() {
+        if let Some(loss) = hold.loss_in_use() {
+            self.report_loss(hold, &loss);
             self.ring();
+        }
+    }
+
+    pub fn report_loss(&self, hold: &Hold, loss: &Loss) {
+        if let Some(event) = hold.loss_event(loss) {
+            self.journal.record(event);
         }
     }
 
@@ -177,11 +210,12 @@ impl Watchdog {
         let store = pool.get(&hold.claim.name.dsn);
         while let Ok(valid_until) = hold.valid_until() {
             let budget = Budget::background(&hold.claim, valid_until);
-            if let Ok(sent) = hold.renew(&*store, hold.renewal(), budget).await {
-                if self.watch(&hold, sent).is_some() {
-                    return;
-                }
-                break;
+            match hold.renew(&*store, hold.renewal(), budget).await {
+                Ok(sent) if self.watch(&hold, sent).is_some() => return self.note_renewal(&hold),
+                Ok(_) => break,
+                Err(error) => self
+                    .journal
+                    .record(Event::new(Kind::StoreError, &hold.claim).because(error)),
             }
             // Even a refusal may be lifted while the lease lasts.
             let pause = (hold.claim.lease / 30).min(Duration::from_secs(1));
@@ -192,6 +226,14 @@ impl Watchdog {
             sleep_until(overdue_at).await;
             let until = Instant::now() + hold.claim.lease;
             self.send(Arc::clone(&hold.claim), Errand::Release { until });
+        }
+    }
+
+    fn note_renewal(&self, hold: &Hold) {
+        metrics::count_renewal();
+        if let Some(event) = hold.age_event() {
+            self.journal.record(event);
+            self.ring();
         }
     }
 

@@ -7,8 +7,8 @@ use ext_php_rs::flags::{ClassFlags, DataType, MethodFlags};
 
 use super::lease::{self, LeaseState};
 use super::object::{self, Method, allow_array, hide_dsn, object};
-use super::signature::{Parameter, Registered, declare, handler, optional, required};
-use super::{construct, inspection, methods};
+use super::signature::{Parameter, Registered, declare, handler, nullable, optional, required};
+use super::{construct, events, inspection, methods};
 use crate::lock::Terms;
 
 static INTERFACE: Registered = Registered::new();
@@ -73,6 +73,8 @@ fn static_methods() -> Vec<Method> {
     statics.extend::<Vec<Method>>(methods! {
         "uninterruptible"(required("step", Callable)) -> Mixed => methods::uninterruptible;
         "reset"() -> Void => methods::reset;
+        "metrics"() -> DataType::String => events::metrics;
+        "onEvent"(nullable("listener", Callable)) -> Void => events::on_event;
     });
     statics
 }
@@ -85,6 +87,7 @@ fn with_terms(after_key: Vec<Parameter>) -> Vec<Parameter> {
         optional("renew", Bool, "true"),
         optional("maxHold", Double, "null"),
         optional("interrupt", Bool, "true"),
+        optional("confirm", Bool, "true"),
     ];
     let key = [required("key", DataType::String)];
     key.into_iter().chain(after_key).chain(terms).collect()

@@ -27,6 +27,7 @@ struct Options {
     renew: bool,
     max_hold: OptionalFloat,
     interrupt: bool,
+    confirm: bool,
 }
 
 /// Parses the leading arguments into their places, and gives the `Options` that follow them.
@@ -35,7 +36,8 @@ macro_rules! parse_options {
         let mut it = Options::DEFAULT;
         parse!(
             $frame, $types, $($leading),+, it.ttl.value, it.ttl.is_null, it.wait.value,
-            it.wait.is_null, it.dsn, it.renew, it.max_hold.value, it.max_hold.is_null, it.interrupt
+            it.wait.is_null, it.dsn, it.renew, it.max_hold.value, it.max_hold.is_null, it.interrupt,
+            it.confirm
         );
         it
     }};
@@ -48,11 +50,11 @@ pub fn exclusive(frame: &mut ExecuteData) -> Outcome<Terms> {
     };
     if !is_list {
         let mut key = Text::NULL;
-        let options = parse_options!(frame, c"S|d!d!S!bd!b", key);
+        let options = parse_options!(frame, c"S|d!d!S!bd!bb", key);
         return options.terms([one_key(&key)?].into(), Mode::Exclusive, 1);
     }
     let mut list = ptr::null::<ZendHashTable>();
-    let options = parse_options!(frame, c"h|d!d!S!bd!b", list);
+    let options = parse_options!(frame, c"h|d!d!S!bd!bb", list);
     // SAFETY: the call frame keeps the array alive.
     let items = unsafe { &*list }.values();
     let keys = lock::keys(items.map(|it| it.dereference().zend_str().map(ZendStr::as_bytes)));
@@ -62,7 +64,7 @@ pub fn exclusive(frame: &mut ExecuteData) -> Outcome<Terms> {
 
 pub fn shared(frame: &mut ExecuteData, result: &mut Zval) -> Outcome {
     let mut key = Text::NULL;
-    let options = parse_options!(frame, c"S|d!d!S!bd!b", key);
+    let options = parse_options!(frame, c"S|d!d!S!bd!bb", key);
     instantiate(
         options.terms([one_key(&key)?].into(), Mode::Shared, 1)?,
         result,
@@ -71,7 +73,7 @@ pub fn shared(frame: &mut ExecuteData, result: &mut Zval) -> Outcome {
 
 pub fn semaphore(frame: &mut ExecuteData, result: &mut Zval) -> Outcome {
     let (mut key, mut permits) = (Text::NULL, 0i64);
-    let options = parse_options!(frame, c"Sl|d!d!S!bd!b", key, permits);
+    let options = parse_options!(frame, c"Sl|d!d!S!bd!bb", key, permits);
     let key = one_key(&key)?;
     let mode =
         lock::permits(permits).map_err(|rule| invalid(2, &format!("{rule}, {permits} given")))?;
@@ -102,6 +104,7 @@ impl Options {
         renew: true,
         max_hold: OptionalFloat::NULL,
         interrupt: true,
+        confirm: true,
     };
 
     /// `leading` is the number of arguments before these.
@@ -132,6 +135,7 @@ impl Options {
             renew: self.renew,
             max_hold,
             interrupt: self.interrupt,
+            confirm: self.confirm,
         };
         or_throw(&terms.names, terms.check())?;
         Ok(terms)

@@ -2,6 +2,7 @@
 
 use std::ffi::{CString, c_char, c_int, c_void};
 use std::panic::AssertUnwindSafe;
+use std::ptr;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use ext_php_rs::ffi::{self, zend_executor_globals, zend_fcall_info, zend_fcall_info_cache};
@@ -50,6 +51,9 @@ unsafe extern "C" {
     );
 
     fn php_log_err_with_severity(message: *const c_char, severity: c_int);
+    fn zend_clear_exception();
+    fn zend_fiber_switch_block();
+    fn zend_fiber_switch_unblock();
     fn zend_is_graceful_exit(exception: *const ZendObject) -> bool;
     fn zend_is_unwind_exit(exception: *const ZendObject) -> bool;
     fn zend_timeout(dummy: c_int) -> !;
@@ -88,6 +92,46 @@ pub fn catch_fatal<T>(run: impl FnOnce() -> T) -> Result<T, Fatal> {
         Ok(value) => Ok(value),
         Err(CatchError::Bailout) => Err(Fatal),
         Err(panic) => std::panic::resume_unwind(Box::new(panic.to_string())),
+    }
+}
+
+/// Runs PHP code as the engine runs a destructor: on this Fiber alone, and with any pending
+/// exception put aside. What it throws is dropped, but an `exit()` goes on.
+pub fn aside(run: impl FnOnce()) -> Result<(), Fatal> {
+    let globals = globals();
+    // SAFETY: the current frame is one of our methods. The exception has one owner throughout.
+    unsafe {
+        let (pending, thrown_at) = ((*globals).exception, (*globals).opline_before_exception);
+        (*globals).exception = ptr::null_mut();
+        zend_fiber_switch_block();
+        let outcome = catch_fatal(|| {
+            run();
+            // The destructor of an exception may throw another.
+            while has_exception() && !is_exiting() {
+                zend_clear_exception();
+            }
+        });
+        zend_fiber_switch_unblock();
+        if outcome.is_ok() && !has_exception() {
+            ((*globals).exception, (*globals).opline_before_exception) = (pending, thrown_at);
+        }
+        outcome
+    }
+}
+
+/// Calls a callable for its effect. Whatever it throws stays pending.
+pub fn call_with(callable: Zval, mut argument: Zval) {
+    let (callable, mut result) = (&raw const callable, Zval::new());
+    // SAFETY: each value outlives the call, and the engine checks the callable.
+    unsafe {
+        ffi::_call_user_function_impl(
+            ptr::null_mut(),
+            callable.cast_mut(),
+            &mut result,
+            1,
+            &mut argument,
+            ptr::null_mut(),
+        );
     }
 }
 

@@ -107,6 +107,11 @@ pub fn register() -> ext_php_rs::error::Result<()> {
     .try_for_each(ClassBuilder::register)
 }
 
+pub fn error(message: &str) -> Exit {
+    let _ = throw(ce::error(), message);
+    Exit::Thrown
+}
+
 pub fn value_error(message: &str) -> Exit {
     let _ = throw(ce::value_error(), message);
     Exit::Thrown
@@ -189,6 +194,15 @@ pub fn note_completed_step(result: Zval) {
         write(INTERRUPTED.get(), exception, "stepCompleted", true);
         write(INTERRUPTED.get(), exception, "result", result);
     }
+}
+
+/// "Class: message".
+pub fn describe_pending() -> Option<Vec<u8>> {
+    let exception = pending()?;
+    let class = exception.get_class_name().unwrap_or_default();
+    let message = property(exception.get_class_entry(), exception, "message");
+    let message = message.zend_str().map_or(&[][..], ZendStr::as_bytes);
+    Some([class.as_bytes(), b": ", message].concat())
 }
 
 fn pending<'a>() -> Option<&'a mut ZendObject> {
@@ -306,7 +320,10 @@ fn get_step_result(frame: &mut ExecuteData, result: &mut Zval) -> Outcome {
 
 fn read(scope: &ClassEntry, frame: &mut ExecuteData, name: &str) -> Outcome<Zval> {
     parse!(frame, c"");
-    let this = frame.get_self().ok_or(Exit::Thrown)?;
+    Ok(property(scope, frame.get_self().ok_or(Exit::Thrown)?, name))
+}
+
+fn property(scope: &ClassEntry, this: &mut ZendObject, name: &str) -> Zval {
     let mut scratch = Zval::new();
     // SAFETY: the engine always returns a value, which is copied before PHP runs again.
     let value = unsafe {
@@ -319,7 +336,7 @@ fn read(scope: &ClassEntry, frame: &mut ExecuteData, name: &str) -> Outcome<Zval
             &mut scratch,
         )
     };
-    Ok(value.dereference().shallow_clone())
+    value.dereference().shallow_clone()
 }
 
 fn write(scope: &ClassEntry, object: &mut ZendObject, name: &str, value: impl IntoZval) {

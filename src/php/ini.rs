@@ -189,6 +189,7 @@ pub extern "C" fn print_info(module: *mut ModuleEntry) {
     info_table_start!();
     info_table_row!("distlock", "enabled");
     info_table_row!("Version", env!("CARGO_PKG_VERSION"));
+    info_table_row!("Stores", &*store::BUILT_IN.join(", "));
     info_table_end!();
     // SAFETY: the engine passed this module.
     unsafe { engine::display_ini_entries(module) };

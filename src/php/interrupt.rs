@@ -14,15 +14,14 @@ use std::sync::{Arc, Once, OnceLock};
 use std::time::Duration;
 use std::{iter, mem, ptr, slice};
 
-use ext_php_rs::exception::throw;
 use ext_php_rs::ffi::{self, _zend_op as Op, _zend_op_array as OpArray};
 use ext_php_rs::types::{ZendObject, ZendStr, Zval};
-use ext_php_rs::zend::{ExecuteData, ce};
+use ext_php_rs::zend::ExecuteData;
 use tokio::time::Instant;
 
 use super::engine::{self, Fatal, globals};
 use super::signature::{Exit, Outcome};
-use super::{exceptions, ini};
+use super::{events, exceptions, ini};
 use crate::lock::{Hold, LockError, Pause, Session};
 
 /// How long clean-up code is left alone, and so how often a swallowed interruption comes again.
@@ -55,6 +54,7 @@ struct Request {
     parked: BTreeMap<usize, Vec<Scope>>,
     /// The session whose watchdog has this thread's flag.
     listening: Option<&'static Session>,
+    has_bell: bool,
 }
 
 enum Scope {
@@ -116,14 +116,13 @@ pub fn raise() {
 /// Makes the section that `frame` is about to call interruptible, until `leave_section`.
 #[inline(never)]
 pub fn enter_section(frame: &mut ExecuteData, session: &'static Session, holds: &[Arc<Hold>]) {
+    static WARNING: Once = Once::new();
+    if !listen_to(session) {
+        let warning = "under this opcache.jit, a section whose lock is lost is not interrupted \
+            while it runs PHP code. Set opcache.jit to tracing, or to 1105";
+        WARNING.call_once(|| engine::log(warning));
+    }
     REQUEST.with_borrow_mut(|request| {
-        if !request.listening.is_some_and(|it| ptr::eq(it, session)) {
-            request.listening = Some(session);
-            listen_to(session);
-            if holds.iter().any(|hold| hold.valid_until().is_err()) {
-                raise();
-            }
-        }
         let frame = Frame(frame);
         request.scopes.extend(holds.iter().map(|hold| {
             Scope::Section(Section {
@@ -137,19 +136,24 @@ pub fn enter_section(frame: &mut ExecuteData, session: &'static Session, holds: 
     });
 }
 
-fn listen_to(session: &Session) {
-    static WARNING: Once = Once::new();
-    // That JIT answers the flag at the head of a loop without saving its registers, so the loop
-    // would go on with wrong values. `raise` is safe: the check after our method's call takes it.
-    if ini::jit_keeps_loops_in_registers() {
-        let warning = "under this opcache.jit, a section whose lock is lost is not interrupted \
-            while it runs PHP code. Set opcache.jit to tracing, or to 1105";
-        WARNING.call_once(|| engine::log(warning));
-        return;
-    }
-    let flag = engine::interrupt_flag();
-    let bell = move || flag.store(true, Ordering::SeqCst);
-    session.watchdog().set_bell(Some(Box::new(bell)));
+/// Lets the session's watchdog have the hook called, and says whether it can.
+pub fn listen_to(session: &'static Session) -> bool {
+    REQUEST.with_borrow_mut(|request| {
+        if !request.listening.is_some_and(|it| ptr::eq(it, session)) {
+            request.listening = Some(session);
+            // That JIT answers the flag at the head of a loop without saving its registers, so the
+            // loop would go on with wrong values. `raise` is safe: the check after our call takes it.
+            request.has_bell = !ini::jit_keeps_loops_in_registers();
+            let flag = engine::interrupt_flag();
+            let bell = Box::new(move || flag.store(true, Ordering::SeqCst));
+            session
+                .watchdog()
+                .set_bell(request.has_bell.then_some(bell));
+            // For a loss that came before the bell.
+            raise();
+        }
+        request.has_bell
+    })
 }
 
 #[inline(never)]
@@ -205,8 +209,7 @@ fn begin_step() -> Outcome {
     }
     if REQUEST.with_borrow(Request::steps) == DEEPEST_STEP {
         let message = format!("DistLock::uninterruptible() is nested {DEEPEST_STEP} deep");
-        let _ = throw(ce::error(), &message);
-        return Err(Exit::Thrown);
+        return Err(exceptions::error(&message));
     }
     REQUEST.with_borrow_mut(|request| request.scopes.push(Scope::Step));
     Ok(())
@@ -217,6 +220,7 @@ unsafe extern "C" fn on_interrupt(frame: *mut ExecuteData) {
         // SAFETY: it is called as the engine would have called it.
         unsafe { previous(frame) };
     }
+    events::write_log();
     deliver(Site::Engine);
 }
 
@@ -277,7 +281,7 @@ fn is_own(session: &&'static Session) -> bool {
     Session::current().is_some_and(|current| ptr::eq(current, *session))
 }
 
-/// Whether `exit()`, a signal handler, a tick function or a Fiber's destruction is under way.
+/// Whether `exit()`, a signal handler, a listener, a tick function or a Fiber's destruction is under way.
 fn is_cleaning_up() -> bool {
     const FIBER_DESTROYED: u8 = 1 << 2;
     // SAFETY: a Fiber starts with its object, and its flags are the byte after that.
@@ -295,6 +299,7 @@ impl Request {
             scopes: Vec::new(),
             parked: BTreeMap::new(),
             listening: None,
+            has_bell: false,
         }
     }
 

@@ -9,7 +9,7 @@ use ext_php_rs::zend::ExecuteData;
 
 use super::arguments::{Text, checked, invalid, parse};
 use super::callback::Callback;
-use super::engine::current_fiber;
+use super::events::current_owner;
 use super::exceptions::{or_throw, value_error};
 use super::object::this;
 use super::signature::Outcome;
@@ -125,7 +125,7 @@ pub fn synchronized(frame: &mut ExecuteData, result: &mut Zval) -> Outcome {
     let state = this::<class::Lease>(frame)?;
     let lease = ini::lease().map_err(|message| value_error(&message))?;
     let terms = state.lease.renewed_terms(lease);
-    let held = state.or_throw(state.lease.take_over(&terms, current_fiber()))?;
+    let held = state.or_throw(state.lease.take_over(&terms, current_owner()))?;
     let outer = state
         .taken_over
         .replace(Some((held.0, Arc::clone(&held.1[0]))));

@@ -3,15 +3,19 @@
 use std::ffi::{c_int, c_void};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use super::{class, engine, exceptions, ini, interrupt};
+use super::{class, engine, events, exceptions, ini, interrupt};
 use crate::lock::{self, FiberId, Session};
+use crate::telemetry::metrics;
 
 const SUCCESS: c_int = 0;
 const FAILURE: c_int = -1;
 
 /// Starts no thread and opens no socket: under FPM this runs in the master, before it forks.
 pub extern "C" fn start_module(_type: c_int, module_number: c_int) -> c_int {
-    if lock::share_breakers().is_err() {
+    if lock::share_breakers()
+        .and_then(|()| metrics::share())
+        .is_err()
+    {
         return FAILURE;
     }
     ini::register(module_number);
@@ -28,10 +32,17 @@ extern "C" fn end_fiber(context: *mut c_void) {
     clean_up(|session| session.end_fiber(FiberId(context.addr())));
 }
 
-/// The last hook of a request: shutdown functions and destructors may still take locks.
+pub extern "C" fn end_script(_type: c_int, _module_number: c_int) -> c_int {
+    events::end_script();
+    SUCCESS
+}
+
+/// The last hook of a request: until now, a session handler may have used its locks.
 pub extern "C" fn end_request() -> c_int {
     interrupt::end_request();
-    clean_up(Session::end_request)
+    clean_up(Session::end_request);
+    events::end_request();
+    SUCCESS
 }
 
 pub extern "C" fn end_process(module_type: c_int, module_number: c_int) -> c_int {

@@ -8,8 +8,9 @@ use ext_php_rs::zend::ExecuteData;
 use super::arguments::{OptionalFloat, Text, checked, invalid, parse};
 use super::callback::Callback;
 use super::class::DistLock;
-use super::engine::{Fatal, current_fiber};
-use super::exceptions::or_throw;
+use super::engine::Fatal;
+use super::events::{self, current_owner};
+use super::exceptions::{error, or_throw};
 use super::interrupt;
 use super::object::this;
 use super::section::{self, Held};
@@ -72,7 +73,7 @@ pub fn try_acquire(frame: &mut ExecuteData, result: &mut Zval) -> Outcome {
 pub fn release(frame: &mut ExecuteData, _: &mut Zval) -> Outcome {
     parse!(frame, c"");
     let terms = this::<DistLock>(frame)?;
-    or_throw(&terms.names, Session::release(&terms, current_fiber()))
+    or_throw(&terms.names, Session::release(&terms, current_owner()))
 }
 
 pub fn is_held(frame: &mut ExecuteData, result: &mut Zval) -> Outcome {
@@ -140,13 +141,24 @@ pub fn uninterruptible(frame: &mut ExecuteData, result: &mut Zval) -> Outcome {
 
 pub fn reset(frame: &mut ExecuteData, _: &mut Zval) -> Outcome {
     parse!(frame, c"");
+    if events::is_in_listener() {
+        return Err(error(
+            "DistLock::reset() cannot be called from an event listener",
+        ));
+    }
     Session::current().inspect(|session| session.end_request());
     interrupt::raise();
     Ok(())
 }
 
 fn take(terms: &Terms, wait: Duration, purpose: Purpose) -> Result<Result<Held, LockError>, Fatal> {
-    section::waiting(|signals| Session::acquire(terms, wait, current_fiber(), purpose, signals))
+    let outcome = section::waiting(|signals| {
+        Session::acquire(terms, wait, current_owner(), purpose, signals)
+    })?;
+    if let Ok((session, _)) = &outcome {
+        interrupt::listen_to(session);
+    }
+    Ok(outcome)
 }
 
 fn try_take(terms: &Terms, wait: Duration, purpose: Purpose) -> Outcome<Option<Held>> {
@@ -157,5 +169,5 @@ fn try_take(terms: &Terms, wait: Duration, purpose: Purpose) -> Outcome<Option<H
 }
 
 fn standing(terms: &Terms) -> Result<Standing, LockError> {
-    Session::standing(terms, current_fiber())
+    Session::standing(terms, current_owner())
 }

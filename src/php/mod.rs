@@ -5,6 +5,7 @@ mod callback;
 mod class;
 mod construct;
 mod engine;
+mod events;
 mod exceptions;
 mod ini;
 mod inspection;
@@ -22,6 +23,7 @@ pub fn register(module: ModuleBuilder) -> ModuleBuilder {
     module
         .startup_function(lifecycle::start_module)
         .shutdown_function(lifecycle::end_process)
+        .request_shutdown_function(lifecycle::end_script)
         .post_deactivate_function(lifecycle::end_request)
         .info_function(ini::print_info)
 }

@@ -4,14 +4,14 @@ use std::rc::Rc;
 
 use ext_php_rs::builders::{ClassBuilder, FunctionBuilder};
 use ext_php_rs::class::RegisteredClass;
-use ext_php_rs::exception::throw;
 use ext_php_rs::ffi::zend_function;
 use ext_php_rs::flags::{ClassFlags, DataType, MethodFlags};
 use ext_php_rs::types::ZendStr;
-use ext_php_rs::zend::{ClassEntry, ExecuteData, ce};
+use ext_php_rs::zend::{ClassEntry, ExecuteData};
 
 use super::engine;
-use super::signature::{Exit, Handler, Outcome, Parameter, declare};
+use super::exceptions::error;
+use super::signature::{Handler, Outcome, Parameter, declare};
 
 pub type Method = (&'static str, Handler, Vec<Parameter>, DataType);
 
@@ -91,11 +91,7 @@ pub(super) use object;
 
 pub fn this<T: Object>(frame: &mut ExecuteData) -> Outcome<Rc<T::Value>> {
     let value = frame.get_object::<T>().map(|it| Rc::clone(it.value()));
-    value.ok_or_else(|| {
-        let message = format!("This {}'s constructor has not run", T::CLASS_NAME);
-        let _ = throw(ce::error(), &message);
-        Exit::Thrown
-    })
+    value.ok_or_else(|| error(&format!("This {}'s constructor has not run", T::CLASS_NAME)))
 }
 
 pub fn builder<T: Object>(instance: Vec<Method>, statics: Vec<Method>) -> ClassBuilder {

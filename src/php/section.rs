@@ -4,12 +4,12 @@ use ext_php_rs::types::Zval;
 use ext_php_rs::zend::ExecuteData;
 
 use super::callback::Callback;
-use super::engine::{self, Fatal, current_fiber};
+use super::engine::{self, Fatal};
+use super::events::{self, current_owner};
 use super::exceptions::throw_for;
 use super::interrupt;
 use super::signature::{Exit, Outcome};
 use crate::lock::{Holds, Pause, Session, Terms};
-use crate::store;
 
 pub type Held = (&'static Session, Holds);
 
@@ -19,15 +19,21 @@ pub type Held = (&'static Session, Holds);
 pub fn waiting<T>(wait: impl FnOnce(&mut dyn FnMut() -> Pause) -> T) -> Result<T, Fatal> {
     let mut fatal = None;
     let outcome = wait(&mut || {
-        interrupt::pause().unwrap_or_else(|error| {
+        pause().unwrap_or_else(|error| {
             fatal = Some(error);
             Pause::Stop
         })
     });
-    store::take_notices()
-        .iter()
-        .for_each(|notice| engine::log(notice));
     fatal.map_or(Ok(outcome), Err)
+}
+
+fn pause() -> Result<Pause, Fatal> {
+    let listener_ran = events::deliver()?;
+    Ok(match interrupt::pause()? {
+        _ if engine::has_exception() => Pause::Stop,
+        Pause::NothingRan if listener_ran => Pause::HandlersRan,
+        pause => pause,
+    })
 }
 
 pub fn run(
@@ -40,11 +46,11 @@ pub fn run(
     if terms.interrupt {
         interrupt::enter_section(frame, session, holds);
     }
-    let returned = section.call(Some(&mut frame.This));
+    let returned = events::deliver().and_then(|_| section.call(Some(&mut frame.This)));
     if terms.interrupt {
         interrupt::leave_section(frame);
     }
-    let left = session.leave_section(current_fiber(), holds);
+    let left = session.leave_section(terms, current_owner(), holds);
     match (returned?, left) {
         (None, Err(_)) if interrupt::is_passing_through() => Err(Exit::Thrown),
         (value, Err(loss)) => Err(throw_for(&terms.names, &loss, value)),

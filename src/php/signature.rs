@@ -10,6 +10,7 @@ use ext_php_rs::types::Zval;
 use ext_php_rs::zend::{ClassEntry, ExecuteData, bailout, run_handler};
 
 use super::engine::Fatal;
+use super::events;
 
 /// Why a method returns no value.
 pub enum Exit {
@@ -32,6 +33,7 @@ pub struct Parameter {
     name: &'static str,
     kind: DataType,
     default: Option<&'static str>,
+    is_nullable: bool,
 }
 
 pub fn required(name: &'static str, kind: DataType) -> Parameter {
@@ -39,6 +41,14 @@ pub fn required(name: &'static str, kind: DataType) -> Parameter {
         name,
         kind,
         default: None,
+        is_nullable: false,
+    }
+}
+
+pub fn nullable(name: &'static str, kind: DataType) -> Parameter {
+    Parameter {
+        is_nullable: true,
+        ..required(name, kind)
     }
 }
 
@@ -48,6 +58,7 @@ pub fn optional(name: &'static str, kind: DataType, default: &'static str) -> Pa
         name,
         kind,
         default: Some(default),
+        is_nullable: default == "null" && kind != DataType::Mixed,
     }
 }
 
@@ -60,12 +71,13 @@ pub fn declare<'a>(
         name,
         kind,
         default,
+        is_nullable,
     } in parameters
     {
         let argument = Arg::new(*name, *kind);
         method = method.arg(match *default {
+            _ if *is_nullable => argument.allow_null(),
             None => argument,
-            Some("null") if *kind != DataType::Mixed => argument.allow_null(),
             Some(default) => argument.default(default),
         });
     }
@@ -97,7 +109,7 @@ pub fn run(
     result: &mut Zval,
 ) {
     run_handler(AssertUnwindSafe(|| {
-        if let Err(Exit::Fatal) = method(frame, result) {
+        if matches!(method(frame, result), Err(Exit::Fatal)) || events::deliver().is_err() {
             // SAFETY: the method has returned, so the jump skips no destructor.
             unsafe { bailout() }
         }

@@ -10,6 +10,8 @@ use super::{Store, file, quorum, redis};
 use crate::text;
 
 const DEFAULT_MAX_TTL: Duration = Duration::from_secs(10);
+pub const BUILT_IN: &[&str] = &["redis", "file", "quorum"];
+
 const LONGEST: usize = 16 * 1024;
 /// Values of LOCK_DSN that would pass for host names.
 const SYMFONY_STORES: [&str; 4] = ["flock", "semaphore", "in-memory", "null"];

@@ -20,7 +20,7 @@ use std::time::Duration;
 use async_trait::async_trait;
 use tokio::time::Instant;
 
-pub use dsn::{Defaults, Dsn, timeout};
+pub use dsn::{BUILT_IN, Defaults, Dsn, timeout};
 pub use error::{Fault, StoreError, StoreResult};
 pub use notice::take_notices;
 pub use pool::{Pool, Recent};
@@ -60,6 +60,12 @@ pub trait Store {
     /// The way to serve all these claims in one request, where there is one.
     fn batch(&self, _claims: &[Arc<Claim>]) -> Option<&dyn Batch> {
         None
+    }
+
+    /// Whether a request on an open connection is written when its future is first polled, and
+    /// later requests are served behind it even if that future is left alone.
+    fn pipelines(&self) -> bool {
+        false
     }
 
     /// Stops using connections that have owed a reply for this long.

@@ -334,6 +334,10 @@ impl Store for Quorum {
         Wake::AskAgain
     }
 
+    fn pipelines(&self) -> bool {
+        self.0.iter().all(|member| member.pipelines())
+    }
+
     fn reconnect(&self, silent_for: Duration) {
         self.0
             .iter()

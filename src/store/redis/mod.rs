@@ -258,6 +258,10 @@ impl Store for Redis {
         }
     }
 
+    fn pipelines(&self) -> bool {
+        true
+    }
+
     fn reconnect(&self, silent_for: Duration) {
         self.client.reconnect(silent_for);
     }
