@@ -1,8 +1,9 @@
 # Each target installs the Debian packages that it needs and does not find.
 
+FRAMEWORKS     := php-laravel-framework php-symfony-framework-bundle php-symfony-lock php-symfony-messenger
 BUILD_PACKAGES := gcc libc6-dev libclang-dev php-cli php-dev
-LINT_PACKAGES  := php-codesniffer shellcheck
-TEST_PACKAGES  := redis-server phpunit php-fpm php-redis libnss-wrapper valgrind
+LINT_PACKAGES  := php-codesniffer shellcheck $(FRAMEWORKS)
+TEST_PACKAGES  := redis-server phpunit php-fpm php-redis libnss-wrapper valgrind $(FRAMEWORKS)
 PEER_PACKAGES  := php-symfony-lock php-illuminate-cache php-illuminate-redis php-malkusch-lock
 BENCH_PACKAGES := redis-server php-redis $(PEER_PACKAGES)
 

@@ -486,8 +486,22 @@ namespace {
         {
         }
 
-        /** Releases every hold and becomes a new owner. Call it between a long-lived worker's jobs. */
-        public static function reset(): void
+        /**
+         * Marks the start of a job, for reset().
+         *
+         * @return positive-int
+         */
+        public static function checkpoint(): int
+        {
+        }
+
+        /**
+         * Releases every hold and becomes a new owner. Call it between a long-lived worker's jobs.
+         *
+         * @param int $since A checkpoint(): releases only what this Fiber has taken with acquire()
+         *     since then, so that a lock around the worker itself stays.
+         */
+        public static function reset(int $since = 0): void
         {
         }
 

@@ -170,6 +170,21 @@ trait Ownership
         self::assertGreaterThan($fence, Grant::of($lock)->fence);
     }
 
+    public function testResetSinceACheckpointSparesOlderHoldsAndRunningSections(): void
+    {
+        [$older, $section] = [$this->lock(key: "$this->key-older"), $this->lock(key: "$this->key-section")];
+        $older->acquire();
+        $checkpoint = DistLock::checkpoint();
+        $this->lock()->acquire();
+        self::inFiber(fn () => DistLock::reset($checkpoint));
+        self::assertTrue($this->lock()->isHeld());
+
+        $section->synchronized(fn () => DistLock::reset($checkpoint));
+
+        $this->assertFree();
+        self::assertSame([false, true], [$this->lock()->isHeld(), $older->isHeld()]);
+    }
+
     public function testResetInsideASectionIsALoss(): void
     {
         self::assertThrows(LockLostException::class, fn () => $this->lock()->synchronized(DistLock::reset(...)));

@@ -1,6 +1,7 @@
 //! Who in this request holds what, and how many times.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use foldhash::HashMap;
 use smallvec::SmallVec;
@@ -13,6 +14,13 @@ use crate::store::{Mode, Name};
 
 /// Each level costs 2 KB of C stack, of which a Fiber has 2 MB and PHP 8.2 checks none.
 const DEEPEST_NESTING: u64 = 512;
+
+/// The latest checkpoint. It outlives ledgers, so that one stays good through a reset or a fork.
+static CHECKPOINT: AtomicU64 = AtomicU64::new(0);
+
+pub fn checkpoint() -> u64 {
+    CHECKPOINT.fetch_add(1, Ordering::Relaxed) + 1
+}
 
 /// Unique among living Fibers only, so `end_fiber` must be called before one is reused.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -31,6 +39,8 @@ pub struct Entry {
     pub appointment: Option<Appointment>,
     pub depth: u64,
     fiber: FiberId,
+    /// The latest one when the hold began.
+    checkpoint: u64,
     /// Calls of `acquire()`: in the hold's own mode, and as a reader inside an exclusive hold.
     manual: [u64; 2],
 }
@@ -152,6 +162,7 @@ impl Ledger {
                 appointment,
                 depth: 0,
                 fiber,
+                checkpoint: CHECKPOINT.load(Ordering::Relaxed),
                 manual: [0; 2],
             });
             self.owners.entry(fiber).and_modify(|it| it.entries += 1);
@@ -192,14 +203,22 @@ impl Ledger {
     }
 
     pub fn end_fiber(&mut self, fiber: FiberId) -> Vec<Entry> {
-        let mut ended = Vec::new();
-        if self.owners.remove(&fiber).is_some_and(|it| it.entries > 0) {
-            self.entries.retain(|_, entries| {
-                while let Some(index) = entries.iter().position(|it| it.fiber == fiber) {
-                    ended.push(entries.remove(index));
-                }
-                !entries.is_empty()
-            });
+        match self.owners.remove(&fiber) {
+            Some(Owner { entries: 1.., .. }) => self.remove_all(|it| it.fiber == fiber),
+            _ => Vec::new(),
+        }
+    }
+
+    /// Ends the holds that the Fiber began since the checkpoint, but none that a section runs under.
+    pub fn end_job(&mut self, fiber: FiberId, since: u64) -> Vec<Entry> {
+        let ended = self.remove_all(|it| {
+            it.fiber == fiber && it.checkpoint >= since && it.depth == it.manual.iter().sum()
+        });
+        self.owners
+            .entry(fiber)
+            .and_modify(|it| it.entries -= ended.len());
+        if self.entries.is_empty() {
+            *self = Self::default();
         }
         ended
     }
@@ -208,6 +227,17 @@ impl Ledger {
     pub fn end_request(&mut self) -> Vec<Entry> {
         let entries = std::mem::take(self).entries;
         entries.into_values().flatten().collect()
+    }
+
+    fn remove_all(&mut self, is_ended: impl Fn(&Entry) -> bool) -> Vec<Entry> {
+        let mut ended = Vec::new();
+        self.entries.retain(|_, entries| {
+            while let Some(index) = entries.iter().position(&is_ended) {
+                ended.push(entries.remove(index));
+            }
+            !entries.is_empty()
+        });
+        ended
     }
 
     fn on(&self, name: &Name) -> &[Entry] {

@@ -25,7 +25,7 @@ pub use driver::Pause;
 pub use error::LockError;
 pub use hold::Hold;
 pub use lease::Lease;
-pub use ledger::{FiberId, Purpose};
+pub use ledger::{FiberId, Purpose, checkpoint};
 pub use session::{Holds, Session, Standing};
 pub use terms::{Terms, key, keys, lease, max_hold, owner, permits, seconds, ttl, wait};
 pub use token::Claimant;

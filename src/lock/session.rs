@@ -183,6 +183,11 @@ impl Session {
         self.end_holds(&entries);
     }
 
+    pub fn end_job(&self, fiber: FiberId, since: u64) {
+        let entries = self.ledger.borrow_mut().end_job(fiber, since);
+        self.end_holds(&entries);
+    }
+
     pub fn end_request(&self) {
         let entries = self.ledger.borrow_mut().end_request();
         self.end_holds(&entries);

@@ -72,7 +72,8 @@ fn static_methods() -> Vec<Method> {
     ];
     statics.extend::<Vec<Method>>(methods! {
         "uninterruptible"(required("step", Callable)) -> Mixed => methods::uninterruptible;
-        "reset"() -> Void => methods::reset;
+        "checkpoint"() -> Long => methods::checkpoint;
+        "reset"(optional("since", Long, "0")) -> Void => methods::reset;
         "metrics"() -> DataType::String => events::metrics;
         "onEvent"(nullable("listener", Callable)) -> Void => events::on_event;
     });

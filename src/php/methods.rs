@@ -139,14 +139,25 @@ pub fn uninterruptible(frame: &mut ExecuteData, result: &mut Zval) -> Outcome {
     Ok(())
 }
 
-pub fn reset(frame: &mut ExecuteData, _: &mut Zval) -> Outcome {
+pub fn checkpoint(frame: &mut ExecuteData, result: &mut Zval) -> Outcome {
     parse!(frame, c"");
+    result.set_long(lock::checkpoint().cast_signed());
+    Ok(())
+}
+
+pub fn reset(frame: &mut ExecuteData, _: &mut Zval) -> Outcome {
+    let mut since = 0i64;
+    parse!(frame, c"|l", since);
+    let since = u64::try_from(since).map_err(|_| invalid(1, "must be a checkpoint, or 0"))?;
     if events::is_in_listener() {
         return Err(error(
             "DistLock::reset() cannot be called from an event listener",
         ));
     }
-    Session::current().inspect(|session| session.end_request());
+    Session::current().inspect(|session| match since {
+        0 => session.end_request(),
+        _ => session.end_job(current_owner(), since),
+    });
     interrupt::raise();
     Ok(())
 }
