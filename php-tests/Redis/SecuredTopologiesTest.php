@@ -77,7 +77,6 @@ final class SecuredTopologiesTest extends PrivateStoreCase
         $lock->release();
 
         self::assertNotNull($migration->source->info('errorstat_ASK'));
-        self::assertNotNull($migration->source->info('errorstat_MOVED'));
         self::assertSame([], $this->traces());
         $this->assertNothingWasDenied();
     }

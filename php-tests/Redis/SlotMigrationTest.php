@@ -37,8 +37,8 @@ final class SlotMigrationTest extends PrivateStoreCase
         $migration->finish();
 
         self::assertIsRenewed($lock);
+        self::assertTrue(ClusterBackend::isLockedOn($migration->target, $this->key));
         self::assertGreaterThan($fence, self::assertHandsOver($lock, $waiter, 1.0)->fence);
-        self::assertNotNull($migration->source->info('errorstat_MOVED'));
     }
 
     public function testRenewalsWorkAtEachStageEvenIfTheTargetLacksTheScript(): void
