@@ -65,6 +65,22 @@ final class ReplicaCountTest extends RedisCase
         self::assertTrue(RedisBackend::isLockedOn($replicas[1], $this->key));
     }
 
+    public function testRenewalsThatAreUnderWayTogetherShareAWait(): void
+    {
+        ini_set('distlock.timeout', '5');
+        $replica = $this->redis->startReplica();
+        $locks = array_map(fn (int $n) => $this->lock(dsn: $this->store()->faultyDsn(), key: "held-$n"), range(1, 50));
+        array_map(fn ($lock) => $lock->acquire(), $locks);
+        $this->network()->delayReplies(0.2);
+        $this->redis->call('CONFIG', 'RESETSTAT');
+
+        Clock::waitUntil(fn () => $this->store()->callsOf('pexpire') >= 50, 'the renewals');
+        Clock::waitUntil(fn () => end($locks)->remaining() > 0.8 * self::LONG_LEASE, 'the last one to count');
+
+        self::assertLessThan(25, $this->store()->callsOf('wait'));
+        $replica->stop();
+    }
+
     public function testARefusedWaitIsLoggedOnceAndTheLockWorks(): void
     {
         $replica = $this->redis->startReplica();

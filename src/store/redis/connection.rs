@@ -134,6 +134,13 @@ pub struct Reply {
     may_batch: bool,
 }
 
+impl Reply {
+    /// How many commands were sent on the connection before this one.
+    pub fn number(&self) -> u64 {
+        self.number
+    }
+}
+
 impl Future for Reply {
     type Output = StoreResult<Value>;
 

@@ -1,5 +1,6 @@
 //! One run of a script on one server, and the wait for that server's replicas to have its writes.
 
+use std::cell::Cell;
 use std::rc::Rc;
 use std::time::Duration;
 
@@ -42,6 +43,8 @@ pub struct Exchange {
     replicas: Replicas,
     count: Option<Finding<Count>>,
     started: Instant,
+    /// The script's number on the connection.
+    sent_as: Cell<u64>,
 }
 
 impl Exchange {
@@ -51,6 +54,7 @@ impl Exchange {
         Self {
             count: must_count.then(|| line.census.count(&line.connection, node.address())),
             started: Instant::now(),
+            sent_as: Cell::new(u64::MAX),
             node,
             line,
             replicas,
@@ -91,7 +95,9 @@ impl Exchange {
             if is_redirected {
                 drop(connection.send(&redis::cmd("ASKING")));
             }
-            connection.send(command)
+            let reply = connection.send(command);
+            self.sent_as.set(reply.number());
+            reply
         };
         if !connection.take_doubt(script) {
             let value = send(call).await?;
@@ -120,11 +126,9 @@ impl Exchange {
     }
 
     pub async fn replicate(&self, needed: u32, limit: Duration) -> StoreResult<()> {
-        let limit = limit.as_millis().max(1) as u64;
         let value = self
             .line
-            .connection
-            .send(redis::cmd("WAIT").arg((needed, limit)))
+            .wait_after(self.sent_as.get(), needed, limit)
             .await?;
         let have: u32 = reply::read(self.address(), value).map_err(|error| {
             error.explained("WAIT is needed because of the replicas; ?replicas=0 does without")

@@ -4,11 +4,12 @@ use std::cell::{RefCell, RefMut};
 use std::rc::Rc;
 use std::time::Duration;
 
-use futures_util::future::poll_fn;
+use futures_util::FutureExt;
+use futures_util::future::{Shared, WeakShared, poll_fn};
 use redis::{Cmd, FromRedisValue};
 
 use super::census::{Census, Finding, Run};
-use super::connection::Connection;
+use super::connection::{Connection, Reply};
 use super::link::Server;
 use super::listener::{Listener, News};
 use super::reply;
@@ -26,6 +27,26 @@ pub struct Line {
     pub connection: Rc<Connection>,
     pub census: Census,
     pub run: RefCell<Option<Finding<Run>>>,
+    /// The latest WAIT: its number, how many replicas it asked for, and its reply.
+    last_wait: RefCell<Option<(u64, u32, WeakShared<Reply>)>>,
+}
+
+impl Line {
+    /// A WAIT that was sent after the command with this number. Each one stalls the connection
+    /// for a round trip to the replicas, so concurrent requests share it.
+    pub fn wait_after(&self, command: u64, needed: u32, limit: Duration) -> Shared<Reply> {
+        let mut last = self.last_wait.borrow_mut();
+        let fitting = last.as_ref().filter(|it| it.0 > command && it.1 == needed);
+        fitting.and_then(|it| it.2.upgrade()).unwrap_or_else(|| {
+            let limit = limit.as_millis().max(1) as u64;
+            let reply = self
+                .connection
+                .send(redis::cmd("WAIT").arg((needed, limit)));
+            let (number, reply) = (reply.number(), reply.shared());
+            *last = reply.downgrade().map(|weak| (number, needed, weak));
+            reply
+        })
+    }
 }
 
 impl Node {
@@ -49,6 +70,7 @@ impl Node {
                 connection: Connection::new(self.server.clone()),
                 census: Census::default(),
                 run: RefCell::default(),
+                last_wait: RefCell::default(),
             })
         }))
     }
