@@ -50,6 +50,9 @@ trait Fencing
             return count($this->store()->storedNames());
         };
 
-        self::assertLessThanOrEqual($sizeAfter(1, 1000), $sizeAfter(1001, 3000));
+        $before = $sizeAfter(1, 1000);
+
+        // Receipts expire meanwhile, so the two counts differ by a few. A name left behind would add 300.
+        self::assertLessThan($before + 100, $sizeAfter(1001, 1300));
     }
 }

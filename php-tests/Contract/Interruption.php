@@ -5,6 +5,7 @@ declare(strict_types=1);
 namespace DistLock\Tests\Contract;
 
 use Closure;
+use DistLock;
 use DistLock\Interrupted;
 use DistLock\LockLostException;
 use DistLock\Support\Clock;
@@ -41,7 +42,8 @@ trait Interruption
     {
         $lease = 4 * $this->lease;
         $section = function () use ($loseData, &$since): void {
-            $loseData($this->store());
+            // Half a restart would leave the store in disorder for the next test.
+            DistLock::uninterruptible(fn () => $loseData($this->store()));
             $since = Clock::now();
             self::work();
         };

@@ -58,7 +58,8 @@ trait Release
 
         $script = self::script('way-out', ['KEY' => $this->key, 'WAY' => $way], $ini);
 
-        self::assertSame($status, $script->wait(), $script->output());
+        // max_execution_time counts CPU time, which passes slowly on a loaded machine.
+        self::assertSame($status, $script->wait(45.0), $script->output());
         self::assertStringStartsWith('held by', $script->output());
         $this->assertFree();
     }
