@@ -96,9 +96,11 @@ final class ConnectionTest extends RedisCase
     public function testAProcessThatWaitsAndRenewsUsesThreeConnections(): void
     {
         $this->holder();
+        // A renewal that is unanswered for a twentieth of its lease opens another.
+        $lease = 6.0;
         foreach (range(1, 5) as $number) {
-            $this->lock($this->lease, dsn: $this->store()->faultyDsn(), key: "renewed-$number")->acquire();
-            self::assertFalse($this->faultyLock()->tryAcquire($this->lease / 5));
+            $this->lock($lease, dsn: $this->store()->faultyDsn(), key: "renewed-$number")->acquire();
+            self::assertFalse($this->faultyLock()->tryAcquire($lease / 10));
         }
 
         self::assertSame(3, $this->network()->connections());

@@ -31,8 +31,8 @@ trait RestrictedUser
         $fence = $lock->fence();
         $lock->synchronized(fn () => $lock->extend($this->lease));
         self::assertFalse($this->elsewhere(fn () => $lock->tryAcquire(0.05)));
-        $this->waiter($lock)->kill();
-        $waiters = [$this->waiter($lock), $this->waiter($lock)];
+        $waiters = [$this->waiter($lock), $this->waiter($lock), $this->waiter($lock)];
+        array_shift($waiters)->kill();
         Clock::sleep(1.3 * $this->lease);
 
         $first = self::assertHandsOver($lock, $waiters[0], 1.0);
