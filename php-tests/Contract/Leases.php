@@ -84,6 +84,36 @@ trait Leases
         $this->assertFree();
     }
 
+    public function testALeaseWhoseRepliesAreLateLeavesNoOrphanAfterItsRelease(): void
+    {
+        $this->warmFaultyLock();
+        $lease = new Lease($this->key, self::LONG_LEASE, dsn: $this->store()->faultyDsn());
+        $this->network()->holdBackRequest($this->key, cut: true);
+        self::assertTrue($lease->tryAcquire());
+        $this->assertFaultStruck();
+        self::assertTrue($this->leased($lease->owner())->release());
+
+        $this->network()->deliverHeldBack();
+
+        $this->assertFreeSoon();
+    }
+
+    public function testALeaseSurvivesProcessesThatChangeItAtOnce(): void
+    {
+        $owner = $this->heldLease()->owner();
+        $change = fn (float $ttl) => $this->fork(function () use ($owner, $ttl): array {
+            $lease = $this->leased($owner);
+
+            return array_unique(array_map(fn () => [$lease->extend($ttl), usleep(5000)][0], range(1, 8)));
+        });
+
+        $answers = array_map(fn (Fork $it) => $it->result(), array_map($change, [8.0, 9.0, 10.0]));
+
+        self::assertSame([[true], [true], [true]], $answers);
+        self::assertTrue($this->leased($owner)->release());
+        $this->assertFreeSoon();
+    }
+
     public function testALeaseThatIsTakenOverIsRenewedReenteredAndOutOfItsOwnersReach(): void
     {
         ini_set('distlock.ttl', (string) $this->lease);
@@ -136,9 +166,9 @@ trait Leases
     {
         $lease = $this->heldLease();
 
-        self::assertTrue($this->elsewhere($this->lock()->forceRelease(...)));
+        self::assertTrue($this->lock()->forceRelease());
 
-        self::assertSame([false, false], [$lease->isHeld(), $lease->release()]);
+        self::assertSame([false, false], [$lease->release(), $lease->isHeld()]);
     }
 
     private function leased(?string $owner = null, float $ttl = self::LONG_LEASE): Lease

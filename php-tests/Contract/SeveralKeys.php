@@ -102,6 +102,25 @@ trait SeveralKeys
         self::assertGreaterThan($this->lease / 4, $waiter->result());
     }
 
+    public function testAListStartsOverWhenASignalHandlerReleasesOneOfItsKeys(): void
+    {
+        [$first] = $keys = $this->threeKeys();
+        $lock = $this->lock();
+        $lock->acquire();
+        $waiter = $this->queued(function ($test) use ($first, $keys): bool {
+            pcntl_async_signals(true);
+            pcntl_signal(SIGUSR1, fn () => $test->send($this->lock(key: $first)->release()));
+
+            return $this->lockOn($keys)->tryAcquire(15.0) && $this->lock(key: $first)->isHeld();
+        });
+        $waiter->signal(SIGUSR1);
+        $waiter->receive();
+
+        $lock->release();
+
+        self::assertTrue($waiter->result());
+    }
+
     public function testTheLossOfOneKeyInterruptsTheListsSectionAndFreesTheOthers(): void
     {
         $keys = $this->threeKeys();

@@ -90,6 +90,7 @@ trait Shares
         self::assertFalse($this->lock()->isHeld());
         self::assertThrows(DeadlockException::class, $this->lock()->acquire(...));
         self::assertThrows(DeadlockException::class, fn () => self::inFiber($this->lock()->acquire(...)));
+        self::assertThrows(DeadlockException::class, fn () => self::inFiber($this->reader()->acquire(...)));
 
         self::assertHandsOver($reader, $writer);
     }
@@ -192,7 +193,7 @@ trait Shares
     {
         $lease = new Lease($this->key, INF, dsn: $this->store()->dsn());
         $other = $this->holder($this->reader());
-        self::assertTrue($lease->tryAcquireShared());
+        self::assertSame([true, false], [$lease->tryAcquireShared(), $lease->tryAcquireShared()]);
         self::assertSame([false, true], [$lease->promote(), $lease->isHeld()]);
         $later = Grant::of($this->reader());
         $other->finish();

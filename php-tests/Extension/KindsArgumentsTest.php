@@ -33,6 +33,7 @@ final class KindsArgumentsTest extends RedisCase
             'a long owner' => [fn () => new Lease('k', 1, str_repeat('o', 256)), '#3 ($owner) must be 1 to 255'],
             'a quorum of two' => [$quorum('quorum(redis://a redis://b)'), 'at least three'],
             'a member twice' => [$quorum('quorum(redis://a:6379 redis://a redis://b)'), 'same server twice'],
+            'commas' => [$quorum('quorum(redis://a,redis://b,redis://a)'), 'same server twice'],
             'an open quorum' => [$quorum('quorum(' . self::THREE), '")" is missing'],
             'a local member' => [$quorum('quorum(file:///tmp ' . self::THREE . ')'), 'member 1 of the quorum'],
             'a nested quorum' => [$quorum('quorum(redlock://d,e,f ' . self::THREE . ')'), 'is a quorum itself'],

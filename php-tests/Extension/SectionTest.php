@@ -105,6 +105,20 @@ final class SectionTest extends RedisCase
         self::assertLessThan($cycles() + 4096, $cycles());
     }
 
+    public function testEndlessRecursionThroughTheBusyCallbackEndsInAnError(): void
+    {
+        $this->holder();
+        $retry = function () use (&$retry): void {
+            $this->lock()->trySynchronized(self::neverRuns(), $retry);
+        };
+
+        $this->elsewhere(function () use ($retry): void {
+            self::assertThrows(\Error::class, fn () => self::inFiber($retry), 'nested');
+        });
+
+        $this->assertTaken();
+    }
+
     public function testEndlessRecursionEndsInAnErrorAndReleases(): void
     {
         $lock = $this->lock();

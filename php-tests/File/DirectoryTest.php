@@ -6,6 +6,7 @@ namespace DistLock\Tests\File;
 
 use DistLock;
 use DistLock\StoreException;
+use DistLock\Support\Clock;
 use DistLock\Tests\Harness\Backend;
 use DistLock\Tests\Harness\FileBackend;
 use DistLock\Tests\Harness\PrivateStoreCase;
@@ -19,10 +20,36 @@ final class DirectoryTest extends PrivateStoreCase
         $path = $this->store()->path . '/new/a b';
         $this->lock(dsn: "file://$path")->acquire();
 
-        foreach (["file://$path/", "file://localhost$path", "file:$path/.", strtr("file://$path", [' ' => '%20'])] as $dsn) {
+        $escaped = strtr($path, [' ' => '%20']);
+        foreach (["file://$path/", "file://localhost$path", "file:$path/.", "file://$escaped"] as $dsn) {
             self::assertTrue($this->lock(dsn: $dsn)->isHeld(), $dsn);
         }
         self::assertDirectoryExists($path);
+    }
+
+    public function testLongPathsThatDifferAtTheirEndsAreDifferentStores(): void
+    {
+        $dsn = $this->store()->dsn() . str_repeat('/' . str_repeat('x', 100), 4);
+
+        $this->lock(dsn: "$dsn/a")->acquire();
+
+        self::assertFalse($this->lock(dsn: "$dsn/b")->isHeld());
+    }
+
+    public function testExpiredRecordsAreSweptAsOtherKeysAreUsed(): void
+    {
+        $this->lock()->acquire();
+        foreach (range(1, 100) as $number) {
+            (new DistLock\Lease("expired-$number", 0.05, dsn: $this->store()->dsn()))->tryAcquire();
+        }
+
+        Clock::waitUntil(function (): bool {
+            array_map(fn () => $this->lock(key: random_bytes(8))->synchronized(fn () => null), range(1, 200));
+
+            return count(glob($this->store()->path . '/*.lock')) <= 20;
+        }, 'the sweep', 30.0);
+
+        $this->assertTaken();
     }
 
     public function testAKeyOrPrefixThatLooksLikeAPathStaysInTheDirectory(): void
@@ -41,10 +68,11 @@ final class DirectoryTest extends PrivateStoreCase
 
         $name = $this->store()->path . '/distlock:';
         $digest = hash('sha256', $this->key);
+        $guard = sprintf('%s%02x.fence', $name, hexdec(substr($digest, 0, 2)) % 64);
         $format = "distlock 1 $this->key\nholder %d 1 1 {$lock->fence()} %x:1:1 %d %s\nwaiter %d x %d distlock-%x %s\n";
         self::assertStringMatchesFormat($format, file_get_contents("$name$digest.lock"));
-        self::assertSame(pack('J', $lock->fence()), file_get_contents("$name$digest[1].fence"));
-        self::assertSame(0666, fileperms("$name$digest[1].fence") & 0777);
+        self::assertSame(pack('J', $lock->fence()), file_get_contents($guard));
+        self::assertSame(0666, fileperms($guard) & 0777);
     }
 
     public function testAForeignFileUnderALocksNameIsAnErrorAndIsLeftAlone(): void

@@ -24,6 +24,7 @@ final class FileContractTest extends SharedStoreCase
     use Contract\Keys;
     use Contract\Leases {
         testALeaseWhoseRepliesAreLostIsTakenExtendedAndReleasedOnce as private;
+        testALeaseWhoseRepliesAreLateLeavesNoOrphanAfterItsRelease as private;
     }
     use Contract\Loss {
         testTheLeaseIsCountedFromBeforeTheRequestThatWonIt as private;

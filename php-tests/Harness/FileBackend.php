@@ -83,8 +83,8 @@ final class FileBackend implements Backend
 
     public function freeze(): void
     {
-        foreach (range(0, 15) as $number) {
-            flock($this->guards[] = fopen("$this->path/distlock:" . dechex($number) . '.fence', 'c'), LOCK_EX);
+        foreach (range(0, 63) as $number) {
+            flock($this->guards[] = fopen(sprintf('%s/distlock:%02x.fence', $this->path, $number), 'c'), LOCK_EX);
         }
     }
 

@@ -62,6 +62,21 @@ final class TrafficTest extends RedisCase
         self::assertSame(0, $this->network()->armedFaults(), 'No wake-up was sent');
     }
 
+    public function testAHoldFromAHandOffStartsWithItsWholeLease(): void
+    {
+        $lock = $this->lock();
+        $lock->acquire();
+        $waiter = $this->queued(fn () => $lock->synchronized(function () use ($lock): float {
+            $this->redis->call('CLIENT', 'PAUSE', '1300');
+
+            return $lock->remaining();
+        }));
+
+        $lock->release();
+
+        self::assertGreaterThan(self::LONG_LEASE / 2, $waiter->result());
+    }
+
     public function testAHoldIsRenewedAboutThreeTimesALease(): void
     {
         $lock = $this->warmFaultyLock($this->lease);

@@ -84,14 +84,10 @@ impl Session {
     ) -> Result<Option<Grant>, LockError> {
         let store = self.caller.store_within(claim, wait.left())?;
         let waiter = Waiter::new(&*store, claim, wait, &self.caller.watchdog.journal);
-        let is_blocked_by_this_thread = |holder: &str| {
-            let ledger = self.ledger.borrow();
-            let own = ledger.find(holder).filter(|it| it.valid_until().is_ok());
-            own.is_some_and(|hold| !claim.mode.fits_beside([hold.claim.mode]))
-        };
+        let check_holder = |holder: &str| self.ledger.borrow().check_refusal(claim, holder);
 
         let mut pause = Pause::NothingRan;
-        let winning = waiter.win(is_blocked_by_this_thread);
+        let winning = waiter.win(check_holder);
         let outcome = self.caller.driver.run_while(winning, || {
             pause = signals();
             pause == Pause::NothingRan

@@ -17,9 +17,6 @@ const SUSPICIOUS_LEASES: u32 = 30;
 /// A little under a third, so that drift and a retry still fit after an outage of two thirds.
 const RENEW_AFTER: f64 = 0.3;
 
-/// A section that ends sooner saves the request that would confirm its hand-off.
-const CONFIRM_AFTER: Duration = Duration::from_millis(25);
-
 /// How long a lease can be relied on: less 2% and 2 ms for the store's clock running faster.
 pub fn reliable_part(lease: Duration) -> Duration {
     lease.saturating_sub(lease / 50 + Duration::from_millis(2))
@@ -37,11 +34,9 @@ pub enum Loss {
 #[derive(Clone, Copy)]
 pub struct Grant {
     pub fence: Fence,
-    /// From before the request that won, or that last asked before a hand-off.
+    /// From before the request that won.
     pub sent: Instant,
     pub kept_until: KeptUntil,
-    /// How long a hand-off lasts unless a renewal confirms it.
-    pub unconfirmed_for: Option<Duration>,
 }
 
 /// Shared by the owner and the watchdog.
@@ -62,7 +57,6 @@ struct State {
     /// Final: a hold that was seen as lost never comes back.
     loss: Option<Loss>,
     released: bool,
-    is_confirmed: bool,
     fence_needs_write_back: bool,
     /// Whether an `acquire()` is among its entries.
     is_manual: bool,
@@ -95,12 +89,10 @@ impl Hold {
                 renews: terms.renew,
                 ends_at: terms.max_hold.map(|max_hold| grant.sent + max_hold),
                 session_until: reliable_until(grant.kept_until, grant.sent),
-                leased_until: grant.sent
-                    + reliable_part(grant.unconfirmed_for.unwrap_or(claim.lease)),
+                leased_until: grant.sent + reliable_part(claim.lease),
                 last_failure: None,
                 loss: None,
                 released: false,
-                is_confirmed: grant.unconfirmed_for.is_none(),
                 fence_needs_write_back: grant.fence.needs_write_back,
                 is_manual: false,
                 has_reported_loss: false,
@@ -120,6 +112,11 @@ impl Hold {
     pub fn valid_until(&self) -> Result<Instant, Loss> {
         let state = self.judged();
         state.loss.clone().map_or(Ok(state.valid_until()), Err)
+    }
+
+    pub fn remaining(&self) -> Duration {
+        self.valid_until()
+            .map_or(Duration::ZERO, |until| until - Instant::now())
     }
 
     /// The loss of a hold that its owner has yet to release.
@@ -173,10 +170,7 @@ impl Hold {
         let is_active = !state.released && state.loss.is_none();
         let session = state.session_until.map(|until| until - last_sent);
         let lease = session.map_or(self.claim.lease, |session| session.min(self.claim.lease));
-        let renewal = match state.is_confirmed {
-            true => last_sent + lease.mul_f64(RENEW_AFTER),
-            false => Instant::now() + CONFIRM_AFTER,
-        };
+        let renewal = last_sent + lease.mul_f64(RENEW_AFTER);
         is_active.then(|| renewal.min(state.valid_until()))
     }
 
@@ -197,12 +191,6 @@ impl Hold {
         } else {
             Duration::ZERO
         })
-    }
-
-    /// What must be sent before the hold has its whole lease.
-    pub fn confirmation(&self) -> Option<Renewal> {
-        let is_confirmed = self.state.lock().is_confirmed;
-        (!is_confirmed).then(|| self.renewal())
     }
 
     /// What must be sent before the fence may be used.
@@ -242,7 +230,6 @@ impl Hold {
         let Answered { answer, sent } = outcome?;
         let mut state = self.judged();
         if let Renewed::Kept { until } = answer {
-            state.is_confirmed |= renewal.lease >= self.claim.lease;
             state.fence_needs_write_back &= renewal.fence.is_none();
             let leased_until = sent + reliable_part(state.within_max_hold(renewal.lease, sent));
             // A quorum's next majority may hang on no session. It vouches only for what it was asked.

@@ -4,7 +4,7 @@ use std::cell::{Cell, RefCell};
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::driver::Signals;
+use super::driver::{Pause, Signals};
 use super::error::LockError;
 use super::hold::Grant;
 use super::inspection::claim_of;
@@ -56,16 +56,29 @@ impl Lease {
         wait: Duration,
         mut signals: impl Signals,
     ) -> Result<(), LockError> {
-        let wait = Wait::new(wait, false);
+        let wait = Wait::new(wait);
+        // The store would take this owner for a second reader.
+        if mode == Mode::Shared
+            && let Some(own) = self.find()?.filter(|it| it.mode == mode)
+        {
+            let (key, waited) = (Arc::clone(&self.name.key), Duration::ZERO);
+            return Err(LockError::Timeout {
+                key,
+                waited,
+                holder: Some(own.token),
+            });
+        }
         loop {
             let session = Session::get()?;
             let claim = self.claim(session, mode, self.ttl)?;
             let outcome = session.contend(&claim, &wait, &mut signals, || true);
-            if let Some(grant) = outcome.inspect_err(LockError::count)? {
+            if let Some(grant) = outcome.inspect_err(LockError::count)?
+                && let Some(claim) = self.without_doubt(session, claim)?
+            {
                 let fence = (!grant.fence.needs_write_back).then_some(grant.fence.number);
                 let event = Event::new(Kind::Acquired, &claim).after(wait.elapsed());
                 session.caller.record(Event { fence, ..event });
-                self.remember(&claim, Some(grant.fence.number));
+                self.remember(&claim, fence);
                 return Ok(());
             }
         }
@@ -98,6 +111,11 @@ impl Lease {
                 mode.unwrap_or(holder.mode),
                 ttl.unwrap_or(self.ttl),
             )?;
+            let is_only_longer =
+                heir.mode == holder.mode && holder.time_left.is_some_and(|left| left <= heir.lease);
+            if is_only_longer {
+                return self.renew(session, holder, Renewal::lasting(heir.lease));
+            }
             let fence = holder.fence.filter(|_| heir.mode == holder.mode);
             let transferred = self.transfer(session, holder, &heir)?;
             Ok(transferred.map(|_| self.remember(&heir, fence)))
@@ -107,21 +125,15 @@ impl Lease {
 
     /// Written back first, since the store may be a quorum.
     pub fn fence(&self) -> Result<u64, LockError> {
-        let holder = self.find()?.ok_or(LockError::NotHeldByOwner)?;
-        let (session, claim) = (Session::get()?, claim_of(&self.name, &holder));
-        let renewal = Renewal {
-            fence: holder.fence,
-            ..Renewal::lasting(Duration::ZERO)
+        self.known.take();
+        let write_back = |session: &Session, holder: &Holder| {
+            let renewal = Renewal {
+                fence: holder.fence,
+                ..Renewal::lasting(Duration::ZERO)
+            };
+            Ok(self.renew(session, holder, renewal)?.and(holder.fence))
         };
-        let store = session.caller.store(&claim)?;
-        match session
-            .caller
-            .request(&*store, &claim, || store.renew(&claim, renewal))?
-        {
-            Renewed::Kept { .. } => holder.fence,
-            Renewed::Gone => None,
-        }
-        .ok_or(LockError::NotHeldByOwner)
+        self.act(write_back)?.ok_or(LockError::NotHeldByOwner)
     }
 
     /// The terms under which `take_over` renews the hold.
@@ -193,7 +205,75 @@ impl Lease {
         Err(StoreError::new(Fault::Unsettled, &self.name.dsn, cause).into())
     }
 
+    /// A copy of a winning request may yet arrive, after a release by a process that cannot know
+    /// of it. So the grant moves to a new token, and the old one is made void. None if it is gone.
+    fn without_doubt(
+        &self,
+        session: &Session,
+        claim: Arc<Claim>,
+    ) -> Result<Option<Arc<Claim>>, LockError> {
+        if !claim.is_in_doubt() {
+            return Ok(Some(claim));
+        }
+        let heir = self.claim(session, claim.mode, claim.lease)?;
+        let moved = self.transfer_now(session, &holder_of(&claim, None), &heir);
+        session.caller.withdraw(&claim, moved.is_err());
+        if !matches!(moved, Ok(Some(_))) {
+            session.caller.withdraw(&heir, moved.is_err());
+        }
+        Ok(moved?.map(|_| heir))
+    }
+
+    fn renew(
+        &self,
+        session: &Session,
+        holder: &Holder,
+        renewal: Renewal,
+    ) -> Result<Option<()>, LockError> {
+        let claim = claim_of(&self.name, holder);
+        let store = session.caller.store(&claim)?;
+        let renewed = session
+            .caller
+            .request(&*store, &claim, || store.renew(&claim, renewal))?;
+        Ok(matches!(renewed, Renewed::Kept { .. }).then_some(()))
+    }
+
+    /// Two transfers at once could each win part of a quorum, and leave the hold to neither.
+    /// So there they take turns, under a lock that is named after the hold.
     fn transfer(
+        &self,
+        session: &Session,
+        holder: &Holder,
+        heir: &Arc<Claim>,
+    ) -> Result<Option<Grant>, LockError> {
+        let config = self.name.dsn.config();
+        if !config.is_quorum() {
+            return self.transfer_now(session, holder, heir);
+        }
+        let name = Name {
+            key: holder.token.as_bytes().into(),
+            dsn: Arc::clone(&self.name.dsn),
+        };
+        let lease = config
+            .longest_lease()
+            .unwrap_or(Duration::MAX)
+            .min(config.timeout());
+        let wait = Wait::new(2 * lease);
+        loop {
+            let token = token::of_named_owner(&self.owner, &session.signature);
+            let turn = Arc::new(Claim::new(name.clone(), token, lease));
+            if session
+                .contend(&turn, &wait, &mut || Pause::NothingRan, || true)?
+                .is_some()
+            {
+                let outcome = self.transfer_now(session, holder, heir);
+                session.caller.withdraw(&turn, outcome.is_err());
+                return outcome;
+            }
+        }
+    }
+
+    fn transfer_now(
         &self,
         session: &Session,
         holder: &Holder,
@@ -218,7 +298,6 @@ impl Lease {
             },
             sent,
             kept_until: until,
-            unconfirmed_for: None,
         }))
     }
 
@@ -231,14 +310,21 @@ impl Lease {
         ))
     }
 
+    /// Not on a quorum, where only a look-up tells the fence, and whether a token can be kept.
     fn remember(&self, claim: &Claim, fence: Option<u64>) {
-        let holder = Holder {
-            token: claim.token.clone(),
-            depth: 1,
-            time_left: None,
-            fence,
-            mode: claim.mode,
-        };
-        self.known.replace(Some((holder, LOOK_UPS.get())));
+        if !self.name.dsn.config().is_quorum() {
+            self.known
+                .replace(Some((holder_of(claim, fence), LOOK_UPS.get())));
+        }
+    }
+}
+
+fn holder_of(claim: &Claim, fence: Option<u64>) -> Holder {
+    Holder {
+        token: claim.token.clone(),
+        depth: 1,
+        time_left: None,
+        fence,
+        mode: claim.mode,
     }
 }

@@ -10,7 +10,7 @@ use uuid::Uuid;
 use super::error::LockError;
 use super::hold::Hold;
 use super::watchdog::Appointment;
-use crate::store::{Mode, Name};
+use crate::store::{Claim, Mode, Name};
 
 /// Each level costs 2 KB of C stack, of which a Fiber has 2 MB and PHP 8.2 checks none.
 const DEEPEST_NESTING: u64 = 512;
@@ -126,6 +126,21 @@ impl Ledger {
         }
     }
 
+    /// Refuses to wait where the store's answer shows that this thread is in the claim's way.
+    pub fn check_refusal(&self, claim: &Claim, holder: &str) -> Result<(), LockError> {
+        let is_good = |hold: &Hold| hold.valid_until().is_ok();
+        // Beside this thread's readers, only a writer that waits for them keeps a reader out.
+        if claim.mode == Mode::Shared && self.on(&claim.name).iter().any(|it| is_good(&it.hold)) {
+            return Err(LockError::HeldByAnotherFiber);
+        }
+        match self.find(holder) {
+            Some(own) if is_good(own) && !claim.mode.fits_beside([own.claim.mode]) => {
+                Err(LockError::HeldUnderAnotherDsn)
+            }
+            _ => Ok(()),
+        }
+    }
+
     /// The hold that a store knows by this token.
     pub fn find(&self, token: &str) -> Option<&Arc<Hold>> {
         let request = Uuid::try_parse(token.get(..32)?).ok();
@@ -142,9 +157,8 @@ impl Ledger {
     }
 
     pub fn count_section(&mut self, fiber: FiberId, step: i64) {
-        if let Some(owner) = self.owners.get_mut(&fiber) {
-            owner.sections = owner.sections.saturating_add_signed(step);
-        }
+        let owner = self.owner(fiber);
+        owner.sections = owner.sections.saturating_add_signed(step);
     }
 
     /// Counts one more entry into `hold`. The first one brings its appointment.

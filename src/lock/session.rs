@@ -7,7 +7,6 @@ use std::time::Duration;
 
 use futures_util::future::join_all;
 use smallvec::SmallVec;
-use tokio::time::Instant;
 
 use super::bid::Bid;
 use super::caller::Caller;
@@ -64,7 +63,7 @@ impl Session {
         purpose: Purpose,
         signals: impl Signals,
     ) -> Result<(&'static Self, Holds), LockError> {
-        let wait = &Wait::new(wait, terms.renew);
+        let wait = &Wait::new(wait);
         Self::bid(terms, wait, fiber, purpose, signals).inspect_err(LockError::count)
     }
 
@@ -92,8 +91,9 @@ impl Session {
                 _ => bid.take_all(&mut signals)?,
             };
             if let Some(holds) = holds {
-                let sections = i64::from(purpose == Purpose::Section);
-                session.ledger.borrow_mut().count_section(fiber, sections);
+                if purpose == Purpose::Section {
+                    session.ledger.borrow_mut().count_section(fiber, 1);
+                }
                 let Caller {
                     unconfirmed,
                     driver,
@@ -141,13 +141,6 @@ impl Session {
         Ok(hold.fence)
     }
 
-    /// Confirms a fresh hand-off first, whose one second says nothing about the lease.
-    pub fn remaining(&self, hold: &Hold) -> Duration {
-        let _ = hold.confirmation().map(|renewal| self.renew(hold, renewal));
-        hold.valid_until()
-            .map_or(Duration::ZERO, |until| until - Instant::now())
-    }
-
     /// Undoes one `acquire()`: of all the lock's keys, or of none.
     pub fn release(terms: &Terms, fiber: FiberId) -> Result<(), LockError> {
         let session = Self::current().ok_or(LockError::NotHeld)?;
@@ -172,6 +165,14 @@ impl Session {
         }
         self.ledger.borrow_mut().count_section(fiber, -1);
         self.leave(holds, Purpose::Section, terms.confirm)
+    }
+
+    /// Runs a callback that is not a section, but takes as much of the stack.
+    pub fn nest<T>(fiber: FiberId, callback: impl FnOnce() -> T) -> Result<T, LockError> {
+        Self::get()?.ledger.borrow_mut().count_section(fiber, 1);
+        let outcome = callback();
+        Self::current().inspect(|session| session.ledger.borrow_mut().count_section(fiber, -1));
+        Ok(outcome)
     }
 
     pub fn watchdog(&self) -> &Watchdog {

@@ -74,6 +74,13 @@ impl Bid<'_> {
                     .renew(hold, Renewal::lasting(unlimited.lease))?;
             }
         }
+        // A signal handler may have released one of them.
+        if holds
+            .iter()
+            .any(|hold| self.reentry(&hold.claim.name).is_none())
+        {
+            return Ok(false);
+        }
         match holds.iter().find_map(|hold| hold.valid_until().err()) {
             Some(loss) if self.wait.left().is_zero() => {
                 let cause = format!("a key was lost before all were taken: {loss}");
@@ -109,7 +116,6 @@ impl Bid<'_> {
                         fence: (*fence).into(),
                         sent: *sent,
                         kept_until: None,
-                        unconfirmed_for: None,
                     };
                     self.keep(Arc::clone(claim), &grant)
                 };

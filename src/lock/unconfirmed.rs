@@ -43,9 +43,10 @@ impl Unconfirmed {
         let (repeats, claims) = (repeats.collect(), SmallVec::<[_; 1]>::from(claims));
         let mut answer =
             async move { super::caller::release(&*store, &claims).await }.boxed_local();
-        if answer.as_mut().now_or_never().is_none() {
-            self.0.replace(Some(Release { answer, repeats }));
+        if let Some(outcome) = answer.as_mut().now_or_never() {
+            answer = std::future::ready(outcome).boxed_local();
         }
+        self.0.replace(Some(Release { answer, repeats }));
     }
 
     /// Reads the answer, if it has come.

@@ -16,28 +16,22 @@ use crate::telemetry::{Event, Journal, Kind};
 
 /// A waiter refreshes its place at least this often, which also covers a wake-up that was lost.
 const LONGEST_HEARTBEAT: Duration = Duration::from_secs(1);
-/// A hand-off dates from after the waiter's last request. If that is this recent, nearly all of
-/// it is left, and the section can start before it is confirmed.
-const RECENT: Duration = Duration::from_millis(50);
 const MOST_STALE_GRANTS: u32 = 3;
 
 /// One call's wait, which may take several claims.
 pub struct Wait {
     limit: Duration,
     deadline: Instant,
-    /// Whether a hold may start on a hand-off that the watchdog has yet to confirm.
-    trusts_hand_offs: bool,
     split_votes: Cell<u32>,
     /// Set when the call first has to wait.
     waiting: OnceCell<Option<Waiting>>,
 }
 
 impl Wait {
-    pub fn new(limit: Duration, trusts_hand_offs: bool) -> Self {
+    pub fn new(limit: Duration) -> Self {
         Self {
             limit,
             deadline: Instant::now() + limit,
-            trusts_hand_offs,
             split_votes: Cell::new(0),
             waiting: OnceCell::new(),
         }
@@ -82,7 +76,10 @@ impl<'a> Waiter<'a> {
     }
 
     /// None after a split vote: the claim has to be withdrawn, and a new one made.
-    pub async fn win(&self, is_own: impl Fn(&str) -> bool) -> Result<Option<Grant>, LockError> {
+    pub async fn win(
+        &self,
+        check_holder: impl Fn(&str) -> Result<(), LockError>,
+    ) -> Result<Option<Grant>, LockError> {
         let Self { claim, wait, .. } = *self;
         let heartbeat = LONGEST_HEARTBEAT.min(claim.lease / 3);
         if let Some(earlier) = wait.split_votes.get().checked_sub(1) {
@@ -106,15 +103,12 @@ impl<'a> Waiter<'a> {
                             fence,
                             sent,
                             kept_until,
-                            unconfirmed_for: None,
                         }));
                     }
                     continue;
                 }
             };
-            if busy.holder.as_deref().is_some_and(&is_own) {
-                return Err(LockError::HeldUnderAnotherDsn);
-            }
+            check_holder(busy.holder.as_deref().unwrap_or_default())?;
             let Some(place) = place.as_mut().filter(|_| !wait.left().is_zero()) else {
                 return Err(LockError::Timeout {
                     key: Arc::clone(&claim.name.key),
@@ -133,19 +127,8 @@ impl<'a> Waiter<'a> {
             place.ticket = busy.ticket;
             let expiry = Instant::now() + busy.expires_in.unwrap_or(heartbeat).min(heartbeat);
             let next_ask = wait.deadline.min(sent + heartbeat).min(expiry);
-            if let Ok(Wake::HandedOver { fence, lease }) =
-                timeout_at(next_ask, self.rest(&busy, &mut polls)).await
-                && wait.trusts_hand_offs
-                && sent.elapsed() < RECENT
-                && !claim.is_in_doubt()
-            {
-                return Ok(Some(Grant {
-                    fence: fence.into(),
-                    sent,
-                    kept_until: None,
-                    unconfirmed_for: Some(lease),
-                }));
-            }
+            // Even a hand-off is confirmed first: its one second would not last through an outage.
+            let _ = timeout_at(next_ask, self.rest(&busy, &mut polls)).await;
         }
     }
 
@@ -188,12 +171,10 @@ impl<'a> Waiter<'a> {
         outcome
     }
 
-    async fn rest(&self, busy: &Busy, polls: &mut u32) -> Wake {
-        let wake = self.store.woken(self.claim, busy).await;
-        if let Wake::Never = wake {
+    async fn rest(&self, busy: &Busy, polls: &mut u32) {
+        if let Wake::Never = self.store.woken(self.claim, busy).await {
             *polls += 1;
             sleep(backoff::pause(*polls - 1, self.claim.lease / 3)).await;
         }
-        wake
     }
 }

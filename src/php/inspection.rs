@@ -13,7 +13,7 @@ use super::interrupt;
 use super::object::this;
 use super::signature::{Exit, Outcome};
 use crate::lock::{self, Claimant, LockError, Session};
-use crate::store::{Holder, Inspection, Mode, Name, StoreResult};
+use crate::store::{Holder, Inspection, Mode, Name};
 
 pub fn inspect(frame: &mut ExecuteData, result: &mut Zval) -> Outcome {
     parse!(frame, c"");
@@ -32,12 +32,15 @@ pub fn force_release(frame: &mut ExecuteData, result: &mut Zval) -> Outcome {
     Ok(())
 }
 
-fn for_each<T>(names: &[Name], ask: fn(&Session, &Name) -> StoreResult<T>) -> Outcome<Vec<T>> {
-    let answers: StoreResult<_> = names
+fn for_each<T>(
+    names: &[Name],
+    ask: fn(&Session, &Name) -> Result<T, LockError>,
+) -> Outcome<Vec<T>> {
+    let answers = names
         .iter()
         .map(|name| ask(Session::get()?, name))
         .collect();
-    or_throw(names, answers.map_err(LockError::Store))
+    or_throw(names, answers)
 }
 
 fn describe(names: &[Name], inspections: Vec<Inspection>) -> Result<ZBox<ZendHashTable>> {

@@ -42,7 +42,8 @@ pub fn try_synchronized(frame: &mut ExecuteData, result: &mut Zval) -> Outcome {
         return section::run(frame, &terms, &held, &mut section, result);
     }
     if busy.is_set() {
-        *result = busy.call(Some(&mut frame.This))?.ok_or(Exit::Thrown)?;
+        let returned = Session::nest(current_owner(), || busy.call(Some(&mut frame.This)));
+        *result = or_throw(&terms.names, returned)??.ok_or(Exit::Thrown)?;
     }
     Ok(())
 }
@@ -97,7 +98,7 @@ pub fn hold_count(frame: &mut ExecuteData, result: &mut Zval) -> Outcome {
 
 pub fn remaining(frame: &mut ExecuteData, result: &mut Zval) -> Outcome {
     parse!(frame, c"");
-    let least = |it: Standing| it.holds.iter().map(|hold| it.session.remaining(hold)).min();
+    let least = |it: Standing| it.holds.iter().map(|hold| hold.remaining()).min();
     let remaining = standing(&*this::<DistLock>(frame)?).ok().and_then(least);
     result.set_double(remaining.unwrap_or_default().as_secs_f64());
     Ok(())

@@ -44,6 +44,10 @@ pub trait Config: fmt::Display + Send + Sync {
         true
     }
 
+    fn is_quorum(&self) -> bool {
+        false
+    }
+
     /// Makes this a member of a quorum, none of whose leases is longer than `max_ttl`.
     fn join_quorum(&mut self, _max_ttl: Duration) -> Result<(), String> {
         Ok(())
@@ -153,11 +157,25 @@ fn configure_quorum(source: &str, defaults: Defaults<'_>) -> Result<Box<dyn Conf
         let joined = config.and_then(|mut it| it.join_quorum(max_ttl).map(|()| it));
         joined.map_err(|cause| format!("member {} of the quorum: {cause}", index + 1))
     };
+    let members = blanks_for_commas(members);
     let sources = members.split_whitespace().map(|it| it.trim_matches(','));
     let members = sources.filter(|it| !it.is_empty()).enumerate().map(member);
     Ok(Box::new(quorum::Config::new(
         members.collect::<Result<_, _>>()?,
     )?))
+}
+
+/// A comma before a scheme parts two DSNs. Any other belongs to a list of hosts.
+fn blanks_for_commas(members: &str) -> String {
+    let is_scheme = |word: &str| {
+        word.chars()
+            .all(|c| c.is_ascii_alphanumeric() || "+-".contains(c))
+    };
+    let join = |part: &str| match part.split_once("://") {
+        Some((word, _)) if is_scheme(word) => format!(" {part}"),
+        _ => format!(",{part}"),
+    };
+    members.split(',').map(join).collect()
 }
 
 pub(super) fn max_ttl_option(options: &mut Options) -> Result<Duration, String> {

@@ -235,18 +235,11 @@ pub struct Busy {
     pub holder: Option<String>,
     pub expires_in: Option<Duration>,
     pub ticket: u64,
-    /// Ties a hand-off to the request that this answers.
-    pub stamp: u64,
     /// The claim may have part of a quorum, and must be withdrawn so that another can win.
     pub is_split: bool,
 }
 
 pub enum Wake {
-    /// The key is this claim's, for `lease` from when it last asked, unless it is renewed.
-    HandedOver {
-        fence: u64,
-        lease: Duration,
-    },
     AskAgain,
     /// The store cannot wake this client, which has to poll.
     Never,

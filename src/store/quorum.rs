@@ -60,6 +60,10 @@ impl dsn::Config for Config {
             .unwrap_or_default()
     }
 
+    fn is_quorum(&self) -> bool {
+        true
+    }
+
     fn join_quorum(&mut self, _: Duration) -> Result<(), String> {
         Err("it is a quorum itself; list its servers instead".into())
     }

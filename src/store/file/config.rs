@@ -9,7 +9,6 @@ use super::Files;
 use super::directory::Directory;
 use crate::store::url::Url;
 use crate::store::{Defaults, Store, dsn};
-use crate::text;
 
 struct Config {
     path: String,
@@ -62,10 +61,6 @@ impl dsn::Config for Config {
 
 impl fmt::Display for Config {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(
-            formatter,
-            "file://{}",
-            text::printable(self.path.as_bytes())
-        )
+        write!(formatter, "file://{}", self.path.escape_debug())
     }
 }

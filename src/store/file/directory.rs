@@ -13,7 +13,9 @@ use ring::digest::{SHA256, digest};
 use super::record::Record;
 use crate::process::CloseOnFork;
 
-const GUARDS: u8 = 16;
+const GUARDS: u8 = 64;
+/// One grant in this many also removes the expired records under its guard.
+const SWEEP_EVERY: u64 = 16;
 const ESCAPED: &AsciiSet = &CONTROLS.add(b'/').add(b'%');
 /// An operation has its guard for microseconds, and a timer takes a millisecond.
 const TRIES_BEFORE_SLEEP: u32 = 20;
@@ -50,10 +52,8 @@ impl Directory {
         key: &[u8],
         change: impl FnOnce(&mut Record) -> T,
     ) -> io::Result<T> {
-        let digest = digest(&SHA256, key);
-        let (digest, guard_number) = (digest.as_ref(), digest.as_ref()[0] % GUARDS);
-        let name: String = digest.iter().map(|byte| format!("{byte:02x}")).collect();
-        let path = self.file(&format!("{name}.lock"));
+        let name = file_name(key);
+        let (path, guard_number) = (self.file(&name), guard_of(&name).unwrap_or(0));
         let guard = self.guard(guard_number).await?;
 
         let before = match fs::read_to_string(&path) {
@@ -63,7 +63,7 @@ impl Directory {
         let mut last_fence = [0; 8];
         guard.file.read_at(&mut last_fence, 0)?;
         let last_fence = u64::from_be_bytes(last_fence);
-        let unreadable = || io::Error::other(format!("{name}.lock is not a lock's record"));
+        let unreadable = || io::Error::other(format!("{name} is not a lock's record"));
         let mut record = Record::read(&before, last_fence).ok_or_else(unreadable)?;
 
         let outcome = change(&mut record);
@@ -73,13 +73,37 @@ impl Directory {
             guard
                 .file
                 .write_all_at(&record.last_fence.to_be_bytes(), 0)?;
+            if record.last_fence.is_multiple_of(SWEEP_EVERY) {
+                // What it cannot remove harms nobody.
+                let _ = self.sweep(guard_number, &name);
+            }
         }
         match record.write(&percent_encode(key, ESCAPED).to_string()) {
             after if after == before => {}
             after if after.is_empty() => fs::remove_file(&path)?,
-            after => replace(&path, &after, &self.file(&format!("{guard_number:x}.new")))?,
+            after => replace(
+                &path,
+                &after,
+                &self.file(&format!("{guard_number:02x}.new")),
+            )?,
         }
         Ok(outcome)
+    }
+
+    fn sweep(&self, guard_number: u8, spared: &str) -> io::Result<()> {
+        for entry in fs::read_dir(&self.path)? {
+            let name = entry?.file_name();
+            let name = name.to_str().and_then(|it| it.strip_prefix(&self.prefix));
+            if let Some(name) =
+                name.filter(|it| guard_of(it) == Some(guard_number) && *it != spared)
+                && let Some(record) = Record::read(&fs::read_to_string(self.file(name))?, 0)
+                && record.holders.is_empty()
+                && record.waiters.is_empty()
+            {
+                fs::remove_file(self.file(name))?;
+            }
+        }
+        Ok(())
     }
 
     fn file(&self, name: &str) -> PathBuf {
@@ -87,7 +111,7 @@ impl Directory {
     }
 
     async fn guard(&self, number: u8) -> io::Result<Guard> {
-        let path = self.file(&format!("{number:x}.fence"));
+        let path = self.file(&format!("{number:02x}.fence"));
         let mut options = File::options();
         options
             .read(true)
@@ -117,6 +141,18 @@ impl Directory {
         }
         Ok(guard)
     }
+}
+
+pub fn file_name(key: &[u8]) -> String {
+    let digest = digest(&SHA256, key);
+    let digits = digest.as_ref().iter().map(|byte| format!("{byte:02x}"));
+    digits.chain([".lock".into()]).collect()
+}
+
+/// None for the name of any other file.
+pub fn guard_of(name: &str) -> Option<u8> {
+    let digits = name.strip_suffix(".lock").filter(|it| it.len() == 64)?;
+    Some(u8::from_str_radix(digits.get(..2)?, 16).ok()? % GUARDS)
 }
 
 /// The directory's permissions decide who may lock, not the umask of whoever came first.

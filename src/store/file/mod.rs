@@ -93,4 +93,10 @@ impl Store for Files {
     }
 
     fn reconnect(&self, _: Duration) {}
+
+    fn shard(&self, claim: &Claim) -> u64 {
+        directory::guard_of(&directory::file_name(&claim.name.key))
+            .unwrap_or(0)
+            .into()
+    }
 }

@@ -41,13 +41,12 @@ pub fn read_answer(address: &Address, value: Value) -> StoreResult<(Answer, bool
         };
         return Ok((granted, false));
     }
-    let (left, ticket, place_was_lost, stamp, holder): (i64, u64, bool, u64, Vec<u8>) =
+    let (left, ticket, place_was_lost, holder): (i64, u64, bool, Vec<u8>) =
         reply::read(address, value)?;
     let busy = Busy {
         holder: Some(String::from_utf8_lossy(&holder).into()),
         expires_in: time_left(left),
         ticket,
-        stamp,
         is_split: false,
     };
     Ok((Answer::Busy(busy), place_was_lost))
@@ -74,8 +73,7 @@ pub fn read_inspection(address: &Address, value: Value) -> StoreResult<Inspectio
             reply::read(address, value)?;
         Ok(Holder {
             token: String::from_utf8_lossy(&token).into(),
-            // A hand-off that has yet to be confirmed is at depth 0.
-            depth: depth.max(1),
+            depth,
             time_left: time_left(left),
             fence,
             mode: Mode::of_capacity(mode.parse().ok()),

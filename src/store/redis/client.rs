@@ -44,7 +44,6 @@ pub struct Request<'a, T> {
 pub struct Response<T> {
     pub answer: T,
     pub node: Rc<Node>,
-    pub has_replicas: bool,
     pub server: Option<Rc<str>>,
 }
 
@@ -97,7 +96,6 @@ impl Client {
             Ok(Response {
                 answer,
                 node,
-                has_replicas: needed > 0,
                 server,
             })
         }

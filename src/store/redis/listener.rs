@@ -10,25 +10,20 @@ use uuid::Uuid;
 
 use super::keys;
 use super::link::{Link, Server};
+use crate::store::Wake;
 
 const RETRY_BROKEN: Duration = Duration::from_secs(1);
 const RETRY_DENIED: Duration = Duration::from_secs(60);
 /// Waits nest only through signal handlers, so few wake-ups are ever for another claim.
 const MOST_UNCLAIMED: usize = 8;
 
-/// A hand-off; or, with both at zero, only a reason to ask again.
-#[derive(Default)]
-pub struct News {
-    pub fence: u64,
-    pub stamp: u64,
-}
-
 pub struct Listener {
     channel: String,
     link: Option<Link>,
     subscribed: bool,
     retry_at: Instant,
-    unclaimed: VecDeque<(String, News)>,
+    /// The tokens that were called.
+    unclaimed: VecDeque<Vec<u8>>,
 }
 
 impl Listener {
@@ -61,27 +56,29 @@ impl Listener {
         self.subscribed = false;
     }
 
-    /// None without a subscription. Its start and end are news too: the queue must learn of them.
-    pub fn poll_woken(&mut self, context: &mut Context<'_>, token: &str) -> Poll<Option<News>> {
+    /// The start and the end of the subscription are news too: the queue must learn of them.
+    pub fn poll_woken(&mut self, context: &mut Context<'_>, token: &str) -> Poll<Wake> {
         loop {
-            if let Some(index) = self.unclaimed.iter().position(|it| it.0 == token) {
-                return Poll::Ready(self.unclaimed.remove(index).map(|it| it.1));
+            if let Some(index) = self.unclaimed.iter().position(|it| it == token.as_bytes()) {
+                self.unclaimed.remove(index);
+                return Poll::Ready(Wake::AskAgain);
             }
             let Some(link) = &mut self.link else {
-                return Poll::Ready(None);
+                return Poll::Ready(Wake::Never);
             };
             match ready!(link.poll_value(context)) {
                 Ok(Value::Int(_)) if !self.subscribed => {}
                 Ok(Value::Array(mut message)) => match message.pop() {
                     Some(Value::BulkString(text)) => {
-                        self.unclaimed.extend(read_message(&text));
+                        self.unclaimed
+                            .extend(Some(text).filter(|it| !it.is_empty()));
                         if self.unclaimed.len() > MOST_UNCLAIMED {
                             self.unclaimed.pop_front();
                         }
                     }
                     _ if !self.subscribed => {
                         self.subscribed = true;
-                        return Poll::Ready(Some(News::default()));
+                        return Poll::Ready(Wake::AskAgain);
                     }
                     _ => break,
                 },
@@ -94,13 +91,10 @@ impl Listener {
         }
         let was_subscribed = self.subscribed;
         self.close();
-        Poll::Ready(was_subscribed.then(News::default))
+        Poll::Ready(if was_subscribed {
+            Wake::AskAgain
+        } else {
+            Wake::Never
+        })
     }
-}
-
-/// "FENCE STAMP TOKEN".
-fn read_message(text: &[u8]) -> Option<(String, News)> {
-    let mut words = str::from_utf8(text).ok()?.splitn(3, ' ');
-    let (fence, stamp) = (words.next()?.parse().ok()?, words.next()?.parse().ok()?);
-    Some((words.next()?.into(), News { fence, stamp }))
 }

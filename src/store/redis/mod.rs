@@ -34,14 +34,11 @@ use super::{
 use calls::{ModeOf, milliseconds, read_answer, read_inspection, read_renewed};
 use client::{Client, Request, Topology};
 use keys::Keys;
-use listener::News;
 use node::Node;
 use script::{ACQUIRE, INSPECT, RELEASE, RENEW, TRANSFER};
 
 pub use dsn::{configure, is_scheme};
 
-/// As in queue.lua.
-const HAND_OFF: Duration = Duration::from_secs(1);
 /// No request is on its way for longer, however long its lease.
 const LONGEST_DELAY: Duration = Duration::from_secs(3600);
 
@@ -51,8 +48,8 @@ struct Redis {
     is_cluster: bool,
     /// Names this client's receipts.
     id: String,
-    /// Where a claim was last queued, and whether a grant there needs replicas.
-    queued_on: RefCell<Option<(Rc<Node>, bool)>>,
+    /// Where a claim was last queued.
+    queued_on: RefCell<Option<Rc<Node>>>,
 }
 
 impl Redis {
@@ -131,7 +128,7 @@ impl Store for Redis {
                     // The server may have taken this waiter for dead because its subscription is.
                     response.node.stop_listening();
                 }
-                *self.queued_on.borrow_mut() = Some((response.node, response.has_replicas));
+                *self.queued_on.borrow_mut() = Some(response.node);
                 busy
             }
         })
@@ -235,27 +232,14 @@ impl Store for Redis {
         Ok(self.client.run(request, call).await?.answer)
     }
 
-    async fn woken(&self, claim: &Claim, busy: &Busy) -> Wake {
-        let (node, has_replicas) = match (self.queued_on.borrow().clone(), &self.client.topology) {
+    async fn woken(&self, claim: &Claim, _: &Busy) -> Wake {
+        let node = match (self.queued_on.borrow().clone(), &self.client.topology) {
             (Some(queued_on), _) => queued_on,
             // A quorum did not wait for this member's answer.
-            (None, Topology::Single(node)) => (Rc::clone(node), true),
+            (None, Topology::Single(node)) => Rc::clone(node),
             (None, Topology::Managed(_)) => return Wake::Never,
         };
-        // A shorter lease needs the confirming script, which warns the next waiter of it.
-        let can_start_at_once = !has_replicas && claim.lease >= HAND_OFF;
-        match node.woken(&self.prefix, &claim.token).await {
-            Some(News { fence, stamp })
-                if can_start_at_once && fence > 0 && stamp == busy.stamp =>
-            {
-                Wake::HandedOver {
-                    fence,
-                    lease: HAND_OFF,
-                }
-            }
-            Some(_) => Wake::AskAgain,
-            None => Wake::Never,
-        }
+        node.woken(&self.prefix, &claim.token).await
     }
 
     fn pipelines(&self) -> bool {

@@ -11,10 +11,10 @@ use redis::{Cmd, FromRedisValue};
 use super::census::{Census, Finding, Run};
 use super::connection::{Connection, Reply};
 use super::link::Server;
-use super::listener::{Listener, News};
+use super::listener::Listener;
 use super::reply;
-use crate::store::StoreResult;
 use crate::store::net::Address;
+use crate::store::{StoreResult, Wake};
 
 pub struct Node {
     server: Server,
@@ -101,7 +101,7 @@ impl Node {
         self.listener.borrow().as_ref()?.channel().map(String::from)
     }
 
-    pub async fn woken(&self, prefix: &str, token: &str) -> Option<News> {
+    pub async fn woken(&self, prefix: &str, token: &str) -> Wake {
         poll_fn(|context| self.listener(prefix).poll_woken(context, token)).await
     }
 

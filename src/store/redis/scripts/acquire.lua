@@ -1,6 +1,6 @@
 -- KEYS: lock, queue, waiters, fence counter, void marker.
 -- ARGV: token, lease, mode; and to wait: life of the place, and any ticket and channel.
--- Returns the fence of a grant, or {time left, ticket, place was lost, place's deadline, holder}.
+-- Returns the fence of a grant, or {time left, ticket, place was lost, holder}.
 
 --include clock.lua
 --include grant.lua
@@ -37,7 +37,7 @@ if own and string.sub(own, 1, 1) ~= '0' then
 end
 
 if not own then
-  local place_was_lost, deadline = 0, '0'
+  local place_was_lost = 0
   if life then
     if ticket ~= '0' then
       place_was_lost = redis.call('ZADD', queue, ticket, token)
@@ -46,7 +46,7 @@ if not own then
     else
       ticket = redis.call('ZSCORE', queue, token)
     end
-    deadline = string.format('%d', now + life * 1000)
+    local deadline = string.format('%d', now + life * 1000)
     redis.call('HSET', waiters, token, deadline .. ' ' .. mode .. ' ' .. channel)
     if redis.call('PTTL', queue) < tonumber(life) then
       redis.call('PEXPIRE', queue, life)
@@ -58,7 +58,7 @@ if not own then
   end
 
   if not (hand_off(now, token, mode) and admits(mode)) then
-    return {holder_left, ticket, place_was_lost, deadline, holder}
+    return {holder_left, ticket, place_was_lost, holder}
   end
   leave(token)
   count_in(token, mode, tonumber(lease))

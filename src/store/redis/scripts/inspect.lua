@@ -18,7 +18,10 @@ end
 local holders, fields = {}, redis.call('HGETALL', KEYS[1])
 for index = 1, #fields, 2 do
   local mode, depth, fence, left = read(fields[index + 1], now)
-  if left > 0 or not tonumber(mode) then
+  if depth == '0' then
+    -- A hand-off that has yet to be confirmed.
+    waiters = waiters + 1
+  elseif left > 0 or not tonumber(mode) then
     holders[#holders + 1] = {fields[index], mode, depth, fence, left}
   end
 end

@@ -5,7 +5,7 @@ local function leave(waiter)
   redis.call('ZREM', queue, waiter)
 end
 
--- The first waiter whose place is still good: its token, mode, channel, deadline and time left.
+-- The first waiter whose place is still good: its token, mode, channel and time left.
 local function first_waiter(now)
   while true do
     local waiter = redis.call('ZRANGE', queue, '0', '0')[1]
@@ -16,7 +16,7 @@ local function first_waiter(now)
     local deadline, mode, channel = string.match(entry, '^(%d+) (%S+) (.*)')
     local left = math.floor(((deadline or 0) - now) / 1000)
     if left > 0 then
-      return waiter, mode, channel, deadline, left
+      return waiter, mode, channel, left
     end
     leave(waiter)
   end
@@ -28,28 +28,22 @@ local function wake(channel, message)
 end
 
 -- After a survey: gives the lock to each waiter in turn that it admits, for a second and at depth
--- 0 until that waiter confirms. The message repeats the place's deadline, which tells the waiter
--- which of its requests this follows. True if nobody is left ahead of `caller`.
+-- 0 until that waiter confirms. True if nobody is left ahead of `caller`.
 local function hand_off(now, caller, callers_mode)
   while count == 0 or limit do
-    local waiter, mode, channel, deadline, left = first_waiter(now)
+    local waiter, mode, channel, left = first_waiter(now)
     if not waiter or waiter == caller then
       return true
     end
-    local has_turn = admits(mode)
-    if not (has_turn or caller and admits(callers_mode)) then
-      return false
-    end
-    -- An empty message asks whether it is alive. A grant is never taken back for going unheard:
-    -- behind a proxy or across a Cluster, a message can arrive uncounted.
-    if wake(channel, '') then
-      if not has_turn then
-        return false
+    if admits(mode) then
+      if wake(channel, waiter) then
+        left = math.min(left, 1000)
+        grant(waiter, mode, '0', '0', left == 1000 and '1000' or left, now)
+        count_in(waiter, mode, left)
       end
-      left = math.min(left, 1000)
-      local fence = grant(waiter, mode, '0', next_fence(now), left == 1000 and '1000' or left, now)
-      wake(channel, fence .. ' ' .. deadline .. ' ' .. waiter)
-      count_in(waiter, mode, left)
+    elseif not (caller and admits(callers_mode)) or wake(channel, '') then
+      -- The empty message only checks that a waiter who keeps the caller out is alive.
+      return false
     end
     leave(waiter)
   end
@@ -59,8 +53,8 @@ end
 -- could end before that, the first one has to look now.
 local function announce(lease, now)
   while tonumber(lease) < 1000 do
-    local waiter, _, channel, _, left = first_waiter(now)
-    if not waiter or left / 3 <= tonumber(lease) or wake(channel, '0 0 ' .. waiter) then
+    local waiter, _, channel, left = first_waiter(now)
+    if not waiter or left / 3 <= tonumber(lease) or wake(channel, waiter) then
       return
     end
     leave(waiter)

@@ -13,7 +13,7 @@ end
 redis.call('PEXPIRE', lock, string.format('%d', math.max(lease, redis.call('PTTL', lock), 1)))
 
 local depth = string.match(value, '%d+')
-new_depth = new_depth ~= '0' and new_depth or depth ~= '0' and depth or '1'
+new_depth = new_depth ~= '0' and new_depth or depth
 
 if depth ~= value then
   --include clock.lua
