@@ -64,7 +64,7 @@ final class KindsArgumentsTest extends RedisCase
     public function testTheLargestListTakesTwoRoundTripsAndNests(): void
     {
         $keys = array_map(fn (int $number) => str_pad("$number", 1024, "\xff"), range(1, 1024));
-        $lock = new DistLock(['again' => $keys[0], ...$keys], dsn: $this->redis->dsn());
+        $lock = new DistLock(['again' => $keys[0], ...$keys], 600.0, dsn: $this->redis->dsn());
         $lock->synchronized(fn () => null);
         $this->redis->call('CONFIG', 'RESETSTAT');
 

@@ -18,7 +18,7 @@ use super::terms::{self, Terms};
 use super::token;
 use super::waiter::Wait;
 use super::watchdog::Watchdog;
-use crate::store::{Claim, Fault, Mode, Renewal, StoreError, StoreResult};
+use crate::store::{Claim, Fault, Mode, Name, Renewal, StoreError, StoreResult};
 
 /// How long an exiting process stays for releases that are being retried.
 const EXIT_GRACE: Duration = Duration::from_millis(250);
@@ -106,13 +106,13 @@ impl Session {
         }
     }
 
-    pub fn standing(terms: &Terms, fiber: FiberId) -> Result<Standing, LockError> {
+    pub fn standing(names: &[Name], mode: Mode, fiber: FiberId) -> Result<Standing, LockError> {
         let session = Self::current().ok_or(LockError::NotHeld)?;
         let ledger = session.ledger.borrow();
-        let is_semaphore = matches!(terms.mode, Mode::Permit(_));
+        let is_semaphore = matches!(mode, Mode::Permit(_));
         let (mut holds, mut count) = (Holds::new(), u64::MAX);
-        for name in &terms.names {
-            let entries = ledger.entries(fiber, name, terms.mode);
+        for name in names {
+            let entries = ledger.entries(fiber, name, mode);
             let mut depth = 0;
             for entry in entries.take(if is_semaphore { usize::MAX } else { 1 }) {
                 entry.hold.valid_until().map_err(LockError::Lost)?;

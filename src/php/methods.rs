@@ -114,7 +114,8 @@ pub fn fence(frame: &mut ExecuteData, result: &mut Zval) -> Outcome {
         (Some(key), names) => (names.binary_search_by_key(&key, |name| &name.key))
             .map_err(|_| invalid(1, "must be a key of this lock"))?,
     };
-    let fence = standing(&terms).and_then(|it| it.session.fence(&it.holds[index]));
+    let standing = Session::standing(&terms.names[index..=index], terms.mode, current_owner());
+    let fence = standing.and_then(|it| it.session.fence(&it.holds[0]));
     result.set_long(or_throw(&terms.names, fence)?.cast_signed());
     Ok(())
 }
@@ -181,5 +182,5 @@ fn try_take(terms: &Terms, wait: Duration, purpose: Purpose) -> Outcome<Option<H
 }
 
 fn standing(terms: &Terms) -> Result<Standing, LockError> {
-    Session::standing(terms, current_owner())
+    Session::standing(&terms.names, terms.mode, current_owner())
 }

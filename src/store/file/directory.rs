@@ -18,7 +18,7 @@ const GUARDS: u8 = 64;
 const SWEEP_EVERY: u64 = 16;
 const ESCAPED: &AsciiSet = &CONTROLS.add(b'/').add(b'%');
 /// An operation has its guard for microseconds, and a timer takes a millisecond.
-const TRIES_BEFORE_SLEEP: u32 = 20;
+const TRIES_BEFORE_SLEEP: u32 = 50;
 
 pub struct Directory {
     path: PathBuf,
@@ -135,7 +135,7 @@ impl Directory {
             match guard.file.try_lock() {
                 Ok(()) => break,
                 Err(TryLockError::Error(error)) => return Err(error),
-                Err(_) if tries < TRIES_BEFORE_SLEEP => std::thread::yield_now(),
+                Err(_) if tries < TRIES_BEFORE_SLEEP => std::hint::spin_loop(),
                 Err(_) => tokio::time::sleep(Duration::from_millis(1)).await,
             }
         }
