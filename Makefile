@@ -3,7 +3,7 @@
 FRAMEWORKS     := php-laravel-framework php-symfony-framework-bundle php-symfony-lock php-symfony-messenger
 BUILD_PACKAGES := gcc libc6-dev libclang-dev php-cli php-dev
 LINT_PACKAGES  := php-codesniffer shellcheck $(FRAMEWORKS)
-TEST_PACKAGES  := redis-server phpunit php-fpm php-redis libnss-wrapper valgrind $(FRAMEWORKS)
+TEST_PACKAGES  := redis-server phpunit php-fpm php-redis php-sqlite3 php-psr-log prometheus libnss-wrapper valgrind $(FRAMEWORKS)
 PEER_PACKAGES  := php-symfony-lock php-illuminate-cache php-illuminate-redis php-malkusch-lock
 BENCH_PACKAGES := redis-server php-redis $(PEER_PACKAGES)
 

@@ -138,7 +138,8 @@ final class EventsTest extends RedisCase
         $fpm = new Fpm(['distlock.dsn' => $this->redis->dsn(), 'error_log' => ini_get('error_log')]);
 
         foreach ([1, 2] as $count) {
-            self::assertSame('done', $fpm->request(self::fixture('lose-unnoticed'), ['PORT' => "{$this->redis->port}"]));
+            $body = $fpm->request(self::fixture('lose-unnoticed'), ['PORT' => "{$this->redis->port}"]);
+            self::assertSame('done', $body);
             self::assertWithin(0, fn () => count(preg_grep('/event=lost/', $this->log())) === $count, 'the line');
         }
         $fpm->stop();

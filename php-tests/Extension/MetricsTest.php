@@ -17,7 +17,7 @@ final class MetricsTest extends RedisCase
     public function testOneScrapeCountsEveryWorkerOfAPoolAlsoThoseThatWereKilled(): void
     {
         $fpm = new Fpm(['distlock.dsn' => $this->redis->dsn()], workers: 3);
-        $take = fn (string $key, string $wait) => $fpm->request(self::fixture('take'), ['KEY' => $key, 'WAIT' => $wait]);
+        $take = fn ($key, $wait) => $fpm->request(self::fixture('take'), ['KEY' => $key, 'WAIT' => $wait]);
         $scrape = fn () => self::parse($fpm->request(realpath(self::EXAMPLES . '/metrics.php')));
         $holder = $this->holder();
         $waiters = array_map(fn () => $this->queued(fn () => $take($this->key, '15')), [1, 2]);

@@ -48,8 +48,10 @@ final class UnconfirmedReleaseTest extends RedisCase
 
     public function testAProcessThatEndsReadsTheAnswerFirst(): void
     {
-        $this->fork(function (): never {
-            $this->unconfirmed()->synchronized(fn () => $this->redis->call('SCRIPT', 'FLUSH'));
+        $lock = $this->unconfirmed();
+
+        $this->fork(function () use ($lock): never {
+            $lock->synchronized(fn () => $this->redis->call('SCRIPT', 'FLUSH'));
             exit(0);
         })->wait();
 
