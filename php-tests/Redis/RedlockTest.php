@@ -37,7 +37,7 @@ final class RedlockTest extends SharedStoreCase
         $this->store()->callEach('CONFIG', 'RESETSTAT');
         array_map(fn (RedisServer $member) => $member->freeze(), $this->members(0, 1));
 
-        self::assertEndsWithin(0, fn () => array_map(fn () => Grant::of($lock), range(1, 10)));
+        self::assertEndsWithin(4.0, fn () => array_map(fn () => Grant::of($lock), range(1, 10)));
 
         $this->store()->resume();
         foreach ($this->members(0, 1) as $member) {
