@@ -25,6 +25,7 @@ if ($options === null) {
 
 $run = static function (Suite $suite) use ($options): void {
     $contenders = Options::pick($options->contenders, $suite->contenders());
+    echo '## ', (new ReflectionClass($suite))->getShortName(), "\n\n";
     echo Environment::describe($suite, $contenders, $options), "\n";
     foreach (Options::pick($options->workloads, $suite->workloads()) as $workload) {
         $admitted = array_values(array_filter($contenders, $workload->admits(...)));

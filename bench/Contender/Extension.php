@@ -7,7 +7,7 @@ namespace DistLock\Bench\Contender;
 use Closure;
 use DistLock;
 
-final class Extension implements Contender
+class Extension implements Contender
 {
     public function __construct(private readonly string $dsn)
     {

@@ -24,7 +24,7 @@ final class LaravelRedis extends PackagedPeer
 
     public function connect(): void
     {
-        $connections = ['default' => ['host' => RedisStore::HOST, 'port' => $this->store->server->port]];
+        $connections = ['default' => ['host' => RedisStore::HOST, 'port' => $this->store->port]];
         // @mago-expect analysis:null-argument (the manager needs an application only for events, which are off)
         $this->cache = new LaravelStore(new RedisManager(null, 'phpredis', $connections));
     }

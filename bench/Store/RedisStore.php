@@ -4,25 +4,37 @@ declare(strict_types=1);
 
 namespace DistLock\Bench\Store;
 
+use DistLock\Support\FaultProxy;
 use DistLock\Support\RedisServer;
 use Redis;
 
-/** A throwaway Redis on the loopback interface. */
+/** A throwaway Redis on the loopback interface, or behind a proxy that delays its replies. */
 final class RedisStore implements Store
 {
     public const HOST = '127.0.0.1';
 
     public readonly RedisServer $server;
+    /** Where clients connect. */
+    public readonly int $port;
+    private readonly ?FaultProxy $proxy;
 
-    public function __construct()
+    public function __construct(float $delay = 0.0)
     {
         $this->server = RedisServer::start();
+        $this->proxy = $delay > 0 ? FaultProxy::start($this->server->port) : null;
+        $this->proxy?->delayReplies($delay);
+        $this->port = $this->proxy->port ?? $this->server->port;
+    }
+
+    public function dsn(): string
+    {
+        return 'redis://' . self::HOST . ":$this->port";
     }
 
     public function connect(): Redis
     {
         $redis = new Redis();
-        $redis->connect(self::HOST, $this->server->port);
+        $redis->connect(self::HOST, $this->port);
 
         return $redis;
     }
