@@ -5,6 +5,7 @@ declare(strict_types=1);
 namespace DistLock\Tests\Redis;
 
 use DistLock\Lease;
+use DistLock\LockLostException;
 use DistLock\StoreException;
 use DistLock\Support\Clock;
 use DistLock\Support\FaultProxy;
@@ -124,6 +125,32 @@ final class RedlockTest extends SharedStoreCase
         $this->members(2)[0]->call('FLUSHALL');
 
         self::assertLostWithin($this->lease, $lock);
+    }
+
+    public function testAReleaseWaitsForTheSlowMemberThatDecidesWhetherItWasALoss(): void
+    {
+        ini_set('distlock.timeout', '5');
+        $lock = $this->warmFaultyLock();
+        $lock->acquire();
+        $this->assertLockedOnly(0, 1, 2, 3, 4);
+        array_map(fn (RedisServer $member) => $member->call('FLUSHALL'), $this->members(0, 1, 2));
+        $this->proxy(0)->delayReplies(0.2);
+
+        self::assertThrows(LockLostException::class, $lock->release(...));
+    }
+
+    public function testInspectionNeverGuessesTheHolderFromAMinority(): void
+    {
+        ini_set('distlock.timeout', '1.5');
+        $this->holder()->freeze();
+        $this->assertLockedOnly(0, 1, 2, 3, 4);
+        array_map(fn (RedisServer $member) => $member->call('FLUSHALL'), $this->members(2, 3, 4));
+        $this->proxy(2)->delayReplies(0.1);
+        self::assertSame([], $this->faultyLock()->inspect()['holders']);
+
+        $this->proxy(2)->cutAll();
+
+        self::assertThrows(StoreException::class, $this->faultyLock()->inspect(...), 'disagree');
     }
 
     public function testTheFenceRisesWhenTheMemberThatWasAheadIsNotInTheNextMajority(): void

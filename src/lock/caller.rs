@@ -102,6 +102,7 @@ impl Caller {
 
     /// Clears up after a claim that did not become a hold.
     pub fn withdraw(&self, claim: &Arc<Claim>, store_is_failing: bool) {
+        claim.withdraw();
         let until = Instant::now() + claim.lease.min(LONGEST_ERRAND);
         if store_is_failing {
             // Written behind the request that got no answer, for a server that is only stalled.

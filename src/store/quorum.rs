@@ -108,7 +108,7 @@ impl Quorum {
         &'a self,
         ask: impl Fn(&'a dyn Store) -> LocalBoxFuture<'a, StoreResult<T>>,
         is_settled: impl Fn(&[T]) -> bool,
-        has_grace_limit: bool,
+        least_grace: impl Fn(&[T]) -> Option<Duration>,
     ) -> Votes<T> {
         let started = Instant::now();
         let mut pending: FuturesUnordered<_> = self.0.iter().map(|member| ask(&**member)).collect();
@@ -116,12 +116,13 @@ impl Quorum {
             answers: Vec::new(),
             failures: Vec::new(),
         };
-        let mut grace_ends = None;
+        let mut time_to_majority = None;
         while !is_settled(&votes.answers) && !self.blocks_a_majority(votes.failures.len()) {
-            if has_grace_limit && votes.answers.len() >= self.majority() {
-                grace_ends
-                    .get_or_insert_with(|| Instant::now() + started.elapsed().max(LEAST_GRACE));
+            if votes.answers.len() >= self.majority() {
+                time_to_majority.get_or_insert_with(|| started.elapsed());
             }
+            let grace_ends = time_to_majority
+                .and_then(|taken| Some(started + taken + taken.max(least_grace(&votes.answers)?)));
             let vote = match grace_ends {
                 Some(limit) => timeout_at(limit, pending.next()).await.ok().flatten(),
                 None => pending.next().await,
@@ -190,7 +191,7 @@ impl Quorum {
         let verdict =
             |answers: &[Renewed]| self.verdict(answers, |it| matches!(it, Renewed::Kept { .. }));
         let is_settled = |answers: &[Renewed]| verdict(answers).is_some();
-        let votes = self.poll(ask, is_settled, false).await;
+        let votes = self.poll(ask, is_settled, |_| None).await;
         if !verdict(&votes.answers).ok_or_else(|| self.no_majority(&votes.failures))? {
             return Ok(Renewed::Gone);
         }
@@ -235,6 +236,11 @@ impl Quorum {
     }
 }
 
+/// How long to wait for the vote that tells a holder whether it has the key.
+fn grace_to_decide(name: &Name) -> Duration {
+    name.dsn.config().timeout() / 3
+}
+
 /// Answers stop at the majority, so it lasts only as long as each of them.
 fn earlier(one: KeptUntil, other: KeptUntil) -> KeptUntil {
     one.into_iter().chain(other).min()
@@ -254,7 +260,11 @@ impl Store for Quorum {
             |answers: &[Answer]| answers.len() - refusals(answers).count() >= self.majority();
         let is_settled = |answers: &[Answer]| is_won(answers) || self.rival(answers).is_some();
         let Votes { answers, failures } = self
-            .poll(|member| member.acquire(claim, place), is_settled, true)
+            .poll(
+                |member| member.acquire(claim, place),
+                is_settled,
+                |_| Some(LEAST_GRACE),
+            )
             .await;
         if answers.len() < self.majority() || failures.iter().any(|it| it.fault == Fault::Broken) {
             claim.doubt();
@@ -286,31 +296,48 @@ impl Store for Quorum {
     }
 
     async fn inspect(&self, name: &Name) -> StoreResult<Inspection> {
-        let is_settled = |answers: &[Inspection]| {
-            self.holder(answers)
-                .is_some_and(|holder| holder.fence == self.agreed_fence(answers, &holder))
+        // Free, even if the members that have not answered all name one holder.
+        let is_free = |answers: &[Inspection]| {
+            let silent = self.0.len() - answers.len();
+            silent < self.majority()
+                && self
+                    .holder_among(answers, self.majority() - silent)
+                    .is_none()
         };
-        let votes = self
-            .poll(|member| member.inspect(name), is_settled, true)
+        let is_settled = |answers: &[Inspection]| {
+            let has_fence = |holder: Holder| holder.fence == self.agreed_fence(answers, &holder);
+            is_free(answers) || self.holder(answers).is_some_and(has_fence)
+        };
+        let grace = |answers: &[Inspection]| match self.holder(answers) {
+            Some(_) => Some(LEAST_GRACE),
+            None => Some(grace_to_decide(name)),
+        };
+        let Votes { answers, failures } = self
+            .poll(|member| member.inspect(name), is_settled, grace)
             .await;
-        if votes.answers.len() < self.majority() {
-            return Err(self.no_majority(&votes.failures));
+        if answers.len() < self.majority() {
+            return Err(self.no_majority(&failures));
         }
-        // The members that did not answer may complete a majority for the holder.
-        let silent = self.0.len() - votes.answers.len();
-        let holder = self.holder_among(&votes.answers, self.majority() - silent);
-        let waiters = votes.answers.iter().map(|answer| answer.waiters).max();
+        let holder = self.holder(&answers);
+        if holder.is_none() && !is_free(&answers) {
+            let cause = "those of its servers that answer disagree about the holder";
+            return Err(StoreError::new(Fault::Unsettled, &name.dsn, cause));
+        }
         Ok(Inspection {
-            holders: self.holder(&votes.answers).or(holder).into_iter().collect(),
-            waiters: waiters.unwrap_or(0),
+            holders: holder.into_iter().collect(),
+            waiters: answers.iter().map(|it| it.waiters).max().unwrap_or(0),
         })
     }
 
     async fn release(&self, claim: &Claim) -> StoreResult<bool> {
         let verdict = |answers: &[bool]| self.verdict(answers, |had_grant| **had_grant);
         let is_settled = |answers: &[bool]| verdict(answers).is_some();
+        let grace = match claim.is_withdrawn() {
+            true => LEAST_GRACE,
+            false => grace_to_decide(&claim.name),
+        };
         let votes = self
-            .poll(|member| member.release(claim), is_settled, true)
+            .poll(|member| member.release(claim), is_settled, |_| Some(grace))
             .await;
         // A majority without the key leaves it free, and a mixed one proves no loss.
         let is_free = (votes.answers.len() >= self.majority()).then_some(true);

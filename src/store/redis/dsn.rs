@@ -1,7 +1,5 @@
 //! Reads Redis DSNs: our own, and those of Symfony, Laravel, phpredis and Predis.
 
-use std::time::Duration;
-
 use super::config::{Config, Kind};
 use super::keys;
 use super::link::Login;
@@ -9,9 +7,6 @@ use crate::store::net::Address;
 use crate::store::tls::TlsOptions;
 use crate::store::url::{Options, Url, address, boolean, number};
 use crate::store::{Defaults, dsn, quorum};
-use crate::text;
-
-const DEFAULT_MAX_TTL: Duration = Duration::from_secs(10);
 
 /// Other clients' options that do not apply. Locks are never read from a replica, and neither
 /// serialized nor compressed.
@@ -157,11 +152,7 @@ fn read(mut url: Url<'_>, defaults: Defaults<'_>) -> Result<Config, String> {
         _ => Kind::Single,
     };
     let max_ttl = match family {
-        Family::Redlock => Some(
-            options
-                .parse(&["max_ttl"], max_ttl)?
-                .unwrap_or(DEFAULT_MAX_TTL),
-        ),
+        Family::Redlock => Some(dsn::max_ttl_option(options)?),
         _ => None,
     };
     let prefix = options
@@ -240,13 +231,6 @@ fn sentinel_login(options: &mut Options) -> Result<Login, String> {
             .take(&["sentinel_password"])?
             .map(String::into_bytes),
     })
-}
-
-fn max_ttl(value: &str) -> Result<Duration, &'static str> {
-    let seconds = text::seconds(value).filter(|seconds| (0.05..=86_400.0).contains(seconds));
-    seconds
-        .map(Duration::from_secs_f64)
-        .ok_or("must be between 0.05 seconds and a day")
 }
 
 #[cfg(test)]
