@@ -2,8 +2,10 @@
 
 FRAMEWORKS     := php-laravel-framework php-symfony-framework-bundle php-symfony-lock php-symfony-messenger
 BUILD_PACKAGES := gcc libc6-dev libclang-dev php-cli php-dev
+PACK_PACKAGES  := dpkg-dev zip
 LINT_PACKAGES  := php-codesniffer shellcheck $(FRAMEWORKS)
 TEST_PACKAGES  := redis-server phpunit php-fpm php-redis php-sqlite3 php-psr-log prometheus libnss-wrapper valgrind $(FRAMEWORKS)
+TEST_PACKAGES  += $(PACK_PACKAGES) composer git unzip
 PEER_PACKAGES  := php-symfony-lock php-illuminate-cache php-illuminate-redis php-malkusch-lock
 BENCH_PACKAGES := redis-server php-redis $(PEER_PACKAGES)
 
@@ -12,7 +14,7 @@ CARGO_FLAGS := --release --locked
 
 export DISTLOCK_EXTENSION := $(abspath $(or $(CARGO_TARGET_DIR),target))/release/libdistlock.so
 
-.PHONY: build demo install uninstall lint test test-servers phpunit bench
+.PHONY: build demo install uninstall lint package test test-matrix test-servers phpunit bench
 .NOTPARALLEL:
 
 build:
@@ -30,6 +32,11 @@ install: $(if $(SUDO_USER),,build)
 uninstall:
 	scripts/extension uninstall
 
+# A .deb and PIE's archive, in target/package.
+package: build
+	@scripts/require-packages $(PACK_PACKAGES)
+	scripts/package $(dir $(DISTLOCK_EXTENSION))../package
+
 # The type checker reads the peers that the benchmarks call.
 lint:
 	@scripts/require-packages $(BUILD_PACKAGES) $(LINT_PACKAGES) $(PEER_PACKAGES)
@@ -43,6 +50,11 @@ test: lint build
 	@scripts/require-packages $(TEST_PACKAGES)
 	cargo test $(CARGO_FLAGS)
 	scripts/phpunit-parallel
+
+# The suite on PHP 8.5, from conda-forge, and on a thread-safe PHP. make test-matrix ARGS=zts
+test-matrix: build
+	@scripts/require-packages $(TEST_PACKAGES)
+	scripts/test-matrix $(ARGS)
 
 # The Redis tests on Redis 6.2, Redis 8 and Valkey, from conda-forge.
 test-servers: build

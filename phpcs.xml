@@ -2,6 +2,8 @@
 <ruleset name="distlock">
     <file>.</file>
     <exclude-pattern type="relative">^(target|vendor)/*</exclude-pattern>
+    <!-- What phpize leaves. -->
+    <exclude-pattern type="relative">^(build/|run-tests)</exclude-pattern>
     <arg name="extensions" value="php"/>
     <arg name="basepath" value="."/>
     <arg value="s"/>

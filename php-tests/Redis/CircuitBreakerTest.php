@@ -71,6 +71,7 @@ final class CircuitBreakerTest extends RedisCase
         self::assertWithin(1.0, fn () => self::isServed($lock), 'service to resume');
     }
 
+    /** @group fpm */
     public function testOneWorkersTimeoutSparesTheRestOfAnFpmPool(): void
     {
         $ini = ['distlock.dsn' => $this->redis->dsn(), 'distlock.timeout' => (string) self::TIMEOUT];
