@@ -11,8 +11,7 @@ use RuntimeException;
 final class ZooKeeperServer
 {
     /** A JVM that starts cheaply, at the cost of its top speed. */
-    public const FRUGAL = ['-XX:TieredStopAtLevel=1', '-Xmx128m'];
-
+    private const JAVA = ['java', '-XX:TieredStopAtLevel=1', '-XX:+UseSerialGC', '-XX:-UsePerfData', '-Xmx256m'];
     private const CLASS_PATH = '/usr/share/java/zookeeper.jar:/usr/share/java/slf4j-simple.jar';
     private const SETTINGS = [
         'tickTime' => 100,
@@ -28,7 +27,7 @@ final class ZooKeeperServer
     public readonly int $port;
     private readonly TempDir $directory;
     private Process $process;
-    private bool $isFrozen = false;
+    private bool $isUp = false;
 
     /**
      * @param array<string, string|int> $settings
@@ -52,7 +51,7 @@ final class ZooKeeperServer
      * @param array<string, string|int> $settings for zoo.cfg
      * @param list<string> $javaOptions
      */
-    public static function start(array $settings = [], array $javaOptions = self::FRUGAL): self
+    public static function start(array $settings = [], array $javaOptions = []): self
     {
         return self::serving(static fn (): array => [new self($settings, $javaOptions)])[0];
     }
@@ -69,7 +68,7 @@ final class ZooKeeperServer
                 $settings["server.$id"] = '127.0.0.1:' . Loopback::freePort() . ':' . Loopback::freePort();
             }
 
-            return array_map(static fn (int $id): self => new self($settings, self::FRUGAL, $id), [1, 2, 3]);
+            return array_map(static fn (int $id): self => new self($settings, [], $id), [1, 2, 3]);
         });
     }
 
@@ -121,7 +120,7 @@ final class ZooKeeperServer
 
     public function isUp(): bool
     {
-        return !$this->isFrozen && $this->process->isRunning();
+        return $this->isUp;
     }
 
     public function pid(): int
@@ -132,19 +131,19 @@ final class ZooKeeperServer
     public function freeze(): void
     {
         $this->process->freeze();
-        $this->isFrozen = true;
+        $this->isUp = false;
     }
 
     public function resume(): void
     {
         $this->process->resume();
-        $this->isFrozen = false;
+        $this->isUp = $this->process->isRunning();
     }
 
     public function kill(): void
     {
         $this->process->kill();
-        $this->isFrozen = false;
+        $this->isUp = false;
     }
 
     public function killAndErase(): void
@@ -206,10 +205,11 @@ final class ZooKeeperServer
             file_put_contents($this->file('data/myid'), "$this->id\n");
         }
         $this->process = new Process([
-            'java', '-XX:+UseSerialGC', '-XX:-UsePerfData', '-Dzookeeper.jmx.log4j.disable=true',
+            ...self::JAVA, '-Dzookeeper.jmx.log4j.disable=true',
             '-Dorg.slf4j.simpleLogger.defaultLogLevel=error', ...$this->javaOptions, '-cp', self::CLASS_PATH,
             'org.apache.zookeeper.server.quorum.QuorumPeerMain', $this->file('zoo.cfg'),
         ], log: $this->file('log'));
+        $this->isUp = true;
     }
 
     private function file(string $name): string

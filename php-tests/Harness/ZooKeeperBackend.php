@@ -121,7 +121,7 @@ final class ZooKeeperBackend implements Backend
     }
 
     /** @return list<FaultProxy> */
-    private function proxies(): array
+    public function proxies(): array
     {
         return $this->proxies ??= array_map(fn ($server) => FaultProxy::start($server->port), $this->servers);
     }

@@ -48,6 +48,10 @@ impl Bid {
         self.node.is_some()
     }
 
+    pub fn is_granted_in(&self, session: SessionId) -> bool {
+        self.fence.is_some() && self.node.as_ref().is_some_and(|it| it.session == session)
+    }
+
     pub fn left_a_trace(&self) -> bool {
         self.has_node() || self.may_have_stray
     }
@@ -95,12 +99,12 @@ impl Bid {
                 outcome => outcome?,
             }
         }
-        Ok(match queue.touch(node, renewal.depth).await? {
-            true => Renewed::Kept {
-                until: Some(queue.link.kept_until()),
-            },
-            false => Renewed::Gone,
-        })
+        if !queue.touch(node, renewal.depth).await? {
+            (self.node, self.fence) = (None, None);
+            return Ok(Renewed::Gone);
+        }
+        let until = Some(queue.link.kept_until());
+        Ok(Renewed::Kept { until })
     }
 
     /// Deletes whatever the claim has. After an error it must be called again.

@@ -50,6 +50,7 @@ struct Tenant {
     /// When its lease or its place runs out.
     ends_at: Cell<Instant>,
     ended: Notify,
+    renewals: Cell<u64>,
     releaser: Cell<Option<usize>>,
     /// The predecessor that is watched, and the task that does so.
     watch: RefCell<Option<(String, AbortHandle)>>,
@@ -120,11 +121,21 @@ impl Locks {
                 .await?;
             return Ok(Renewed::Gone);
         };
+        let renewals_before = tenant.renewals.get();
         let link = tenant.session.link().await?;
         let mut bid = tenant.bid.lock().await;
+        // Copies queue up behind a slow renewal. Sending each would make the server slower still.
+        let is_copy = tenant.renewals.get() > renewals_before
+            && renewal.depth.or(renewal.fence).is_none()
+            && bid.is_granted_in(link.session());
+        let until = Some(link.kept_until());
         let renew = async |queue| bid.renew(&queue, renewal).await;
-        let renewed = self.on(&link, &paths, renew).await?;
+        let renewed = match is_copy {
+            true => Renewed::Kept { until },
+            false => self.on(&link, &paths, renew).await?,
+        };
         if let Renewed::Kept { .. } = renewed {
+            tenant.renewals.update(|count| count + 1);
             tenant.last(renewal.lease);
         }
         Ok(renewed)
@@ -207,6 +218,7 @@ impl Locks {
             bid: Mutex::new(bid),
             ends_at: Cell::new(Instant::now() + lease.unwrap_or(ANY_LEASE)),
             ended: Notify::new(),
+            renewals: Cell::new(0),
             releaser: Cell::new(None),
             watch: RefCell::new(None),
             news: Arc::default(),

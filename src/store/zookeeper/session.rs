@@ -2,6 +2,7 @@
 //! one takes its place when it expires.
 
 use std::cell::{Cell, RefCell};
+use std::fmt::Display;
 use std::rc::{Rc, Weak};
 use std::sync::Arc;
 use std::time::Duration;
@@ -93,10 +94,17 @@ impl Session {
         if let Some(link) = self.open_link() {
             return Ok(link);
         }
-        let start = || Rc::clone(self).connect().boxed_local().shared();
+        let start = || Rc::clone(self).connect_apart().boxed_local().shared();
         let connecting = self.connecting.take().unwrap_or_else(start);
         self.connecting.replace(Some(connecting.clone()));
         connecting.await
+    }
+
+    /// In a task of its own, so that a handshake that makes the client panic is only an error.
+    async fn connect_apart(self: Rc<Self>) -> StoreResult<Rc<Link>> {
+        let outcome = spawn_local(Rc::clone(&self).connect()).await;
+        self.connecting.take();
+        outcome.unwrap_or_else(|_| Err(unreachable(&self.config, "the client failed")))
     }
 
     async fn connect(self: Rc<Self>) -> StoreResult<Rc<Link>> {
@@ -110,7 +118,6 @@ impl Session {
         });
         let head_start = (self.config.timeout / 8).min(self.asked / 8);
         let outcome = first_success(attempts, head_start).await;
-        self.connecting.take();
         let (index, link) = outcome.map_err(|failures| match failures.as_slice() {
             [only] => only.clone(),
             _ => StoreError::of_several("no member of the ensemble", &failures),
@@ -203,6 +210,6 @@ impl Drop for Session {
     }
 }
 
-fn unreachable(address: &Address, cause: impl std::fmt::Display) -> StoreError {
-    StoreError::new(Fault::Unreachable, address, cause)
+fn unreachable(server: impl Display, cause: impl Display) -> StoreError {
+    StoreError::new(Fault::Unreachable, server, cause)
 }

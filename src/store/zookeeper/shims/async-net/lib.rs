@@ -15,7 +15,8 @@ tokio::task_local! {
     static OFFER: std::cell::Cell<Option<TcpStream>>;
 }
 
-/// The first `TcpStream::connect` within `connecting` gets `socket`. Every other one fails.
+/// The first `TcpStream::connect` within `connecting` gets `socket`. Every other one stays
+/// pending: if it failed at once, the client would try again for ever, blind to its own deadline.
 pub async fn offer<F: Future>(
     socket: impl AsyncRead + AsyncWrite + Send + Unpin + 'static,
     connecting: F,
@@ -28,8 +29,10 @@ pub struct TcpStream(Box<dyn Socket>);
 
 impl TcpStream {
     pub async fn connect(_address: (&str, u16)) -> io::Result<Self> {
-        let offer = OFFER.try_with(|offer| offer.take()).ok().flatten();
-        offer.ok_or_else(|| io::ErrorKind::NotConnected.into())
+        match OFFER.try_with(|offer| offer.take()) {
+            Ok(Some(stream)) => Ok(stream),
+            _ => std::future::pending().await,
+        }
     }
 }
 
