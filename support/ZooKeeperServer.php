@@ -12,7 +12,9 @@ final class ZooKeeperServer
 {
     /** A JVM that starts cheaply, at the cost of its top speed. */
     private const JAVA = ['java', '-XX:TieredStopAtLevel=1', '-XX:+UseSerialGC', '-XX:-UsePerfData', '-Xmx256m'];
-    private const CLASS_PATH = '/usr/share/java/zookeeper.jar:/usr/share/java/slf4j-simple.jar';
+    /** TLS needs the codec, which the package's manifest leaves out. */
+    private const CLASS_PATH = '/usr/share/java/zookeeper.jar:/usr/share/java/slf4j-simple.jar'
+        . ':/usr/share/java/netty-codec.jar';
     private const SETTINGS = [
         'tickTime' => 100,
         'maxSessionTimeout' => 60_000,

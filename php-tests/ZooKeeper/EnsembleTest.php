@@ -30,7 +30,8 @@ final class EnsembleTest extends SharedStoreCase
     {
         $victim = $this->member($role);
         // Every session starts on the victim, and can later reach the others.
-        $others = array_diff_key($this->store()->proxies(), [array_search($victim, $this->store()->servers, true) => 0]);
+        $others = $this->store()->proxies();
+        unset($others[array_search($victim, $this->store()->servers, true)]);
         array_map(fn ($proxy) => $proxy->cutAll(), $others);
         $lock = $this->faultyLock();
         $lock->acquire();

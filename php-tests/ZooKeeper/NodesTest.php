@@ -16,6 +16,7 @@ use DistLock\Tests\Harness\Channel;
 use DistLock\Tests\Harness\Grant;
 use DistLock\Tests\Harness\SharedStoreCase;
 use DistLock\Tests\Harness\ZooKeeperBackend;
+use DistLock\TimeoutException;
 
 /**
  * What is stored, in which sessions, and what clears it away.
@@ -143,16 +144,17 @@ final class NodesTest extends SharedStoreCase
 
     public function testManyLeasesShareFewConnections(): void
     {
-        $connectionsFor = fn (array $leases) => $this->elsewhere(function () use ($leases): int {
+        $isSocket = fn (string $file) => str_starts_with((string) @readlink($file), 'socket:');
+        $sockets = fn () => count(array_filter(glob('/proc/self/fd/*'), $isSocket));
+        $connectionsFor = fn (array $leases) => $this->elsewhere(function () use ($leases, $sockets): int {
+            $before = $sockets();
             array_map(fn (float $lease) => $this->lock($lease)->synchronized(fn () => null), $leases);
-            $isSocket = fn (string $file) => str_starts_with((string) @readlink($file), 'socket:');
 
-            return count(array_filter(glob('/proc/self/fd/*'), $isSocket));
+            return $sockets() - $before;
         });
-        $one = $connectionsFor([20]);
 
-        self::assertSame($one, $connectionsFor(range(20, 60)), 'The server gives these the same timeout');
-        self::assertLessThanOrEqual($one + 3, $connectionsFor(range(4, 9, 0.25)));
+        self::assertSame(1, $connectionsFor(range(20, 60)), 'The server gives these the same timeout');
+        self::assertLessThanOrEqual(4, $connectionsFor(range(4, 9, 0.25)));
     }
 
     public function testAWaiterWhoseNodeIsDeletedQueuesAgain(): void
@@ -212,6 +214,34 @@ final class NodesTest extends SharedStoreCase
         self::assertRising([5_000_000_000, $holder->finish()->fence, 7_000_000_000, $waiter->result()->fence]);
         $set('many');
         self::assertThrows(StoreException::class, $lock->tryAcquire(...), 'no number');
+    }
+
+    public function testAQuorumsFenceIsWrittenBackAndOutlivesTheMemberThatRaisedIt(): void
+    {
+        $dsn = $this->store()->dsn();
+        $ahead = $this->store()->faultyDsn() . '/ahead';
+        Grant::of($this->lock(dsn: $ahead));
+        $this->ask(fn (ZooKeeperClient $client) => $client->set('/ahead/distlock:', '5000000000'));
+        $lock = $this->lock(dsn: "quorum($ahead $dsn/one $dsn/other)");
+        // With one member taken, the one that is ahead must be part of the majority.
+        $rival = $this->holder($this->lock(dsn: "$dsn/other"));
+        Clock::waitUntil(fn () => $lock->tryAcquire(), 'two members to grant the key');
+        $fence = $lock->fence();
+        $lock->release();
+        $rival->finish();
+
+        $this->network()->cutAll();
+
+        self::assertRising([5_000_000_000, $fence, Grant::of($lock)->fence, Grant::of($lock)->fence]);
+    }
+
+    public function testAnEnsembleThatAQuorumListsTwiceDoesNotVoteTwice(): void
+    {
+        $dsn = $this->store()->dsn();
+        $lock = $this->lock(dsn: "quorum($dsn {$this->store()->faultyDsn()} $dsn/taken)");
+        $this->holder($this->lock(dsn: "$dsn/taken"));
+
+        self::assertThrows(TimeoutException::class, fn () => $lock->acquire(0.3));
     }
 
     public function testAHolderWhoseNodeIsDeletedReportsItEvenIfOthersWait(): void
