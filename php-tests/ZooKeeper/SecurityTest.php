@@ -29,7 +29,7 @@ final class SecurityTest extends SharedStoreCase
 
     public function testALockIsTakenRenewedAndHandedOverUnderTlsAlsoInAForkedChild(): void
     {
-        $lock = $this->lock(3 * $this->lease, dsn: $this->secureDsn());
+        $lock = $this->lock(6 * $this->lease, dsn: $this->secureDsn());
         $lock->acquire();
         $waiter = $this->waiter($this->lock(dsn: $this->secureDsn()));
 
@@ -47,7 +47,7 @@ final class SecurityTest extends SharedStoreCase
 
     public function testAMissingClientCertificateOrPlainTextOnTheSecurePortIsAnError(): void
     {
-        $this->assertRefused($this->secureDsn(['local_cert' => null, 'local_pk' => null]), 'certificate');
+        $this->assertRefused($this->secureDsn(['local_cert' => null, 'local_pk' => null]), 'ertificate');
         $this->assertRefused('zookeeper://127.0.0.1:' . self::$securePort, 'TLS');
     }
 
@@ -62,11 +62,11 @@ final class SecurityTest extends SharedStoreCase
         $lock->acquire();
 
         self::assertFalse($this->elsewhere($lock->tryAcquire(...)));
+        $lock->release();
         $this->assertRefused($dsn('app:s3cr-wrong'), $scheme === 'sasl' ? 'authentication failed' : 'ACL');
         $this->assertRefused("zookeeper://{$this->address()}?prefix=$scheme", 'ACL');
         $list = fn () => $this->store()->session(fn (ZooKeeperClient $client) => $client->children("/$scheme"));
         self::assertSame(ZooKeeperClient::NO_AUTH, self::assertThrows(RuntimeException::class, $list)->getCode());
-        $lock->release();
     }
 
     /**

@@ -6,15 +6,16 @@ use std::sync::Arc;
 
 use once_cell::race::OnceBox;
 use tokio::runtime::Builder;
-use tokio::sync::{mpsc, oneshot};
+use tokio::sync::{Notify, mpsc, oneshot};
 use tokio::task::{LocalSet, spawn_local};
 
 use super::config::Config;
 use super::locks::Locks;
+use crate::lock::Spin;
 use crate::process::{self, Generation};
 use crate::store::{Fault, StoreError, StoreResult};
 
-type Job = (Arc<Config>, Box<dyn FnOnce(Rc<Locks>) + Send>);
+type Job = (Arc<Config>, Box<dyn FnOnce(Rc<Locks>, Rc<Notify>) + Send>);
 
 /// No mutex leads here, since a fork could inherit it locked.
 static FIRST: OnceBox<Agent> = OnceBox::new();
@@ -35,9 +36,10 @@ pub async fn run<T: Send + 'static, F: Future<Output = StoreResult<T>> + 'static
         StoreError::new(Fault::Unreachable, "starting the ZooKeeper thread", cause)
     })?;
     let (reply, answer) = oneshot::channel();
-    let start = move |locks| {
+    let start = move |locks, replied: Rc<Notify>| {
         spawn_local(async move {
             let _ = reply.send(work(locks).await);
+            replied.notify_one();
         });
     };
     let _ = agent.jobs.send((Arc::clone(config), Box::new(start)));
@@ -78,11 +80,24 @@ impl Agent {
 
 async fn serve(mut inbox: mpsc::UnboundedReceiver<Job>) {
     let mut stores: Vec<Rc<Locks>> = Vec::new();
-    while let Some((config, start)) = inbox.recv().await {
+    let (replied, spin) = (Rc::new(Notify::new()), Spin::default());
+    loop {
+        // The release of a short section comes sooner than this thread could sleep and wake.
+        let stay_awake = async {
+            replied.notified().await;
+            spin.keep_awake().await
+        };
+        let job = tokio::select! {
+            biased;
+            job = inbox.recv() => job,
+            never = stay_awake => never,
+        };
+        let Some((config, start)) = job else { return };
         let known = stores.iter().find(|locks| *locks.config() == *config);
-        start(known.cloned().unwrap_or_else(|| {
+        let locks = known.cloned().unwrap_or_else(|| {
             stores.retain(|locks| Rc::strong_count(locks) > 1 || locks.is_connected());
             Rc::clone(stores.push_mut(Rc::new(Locks::new(config))))
-        }));
+        });
+        start(locks, Rc::clone(&replied));
     }
 }

@@ -161,7 +161,6 @@ impl Session {
         address: &Address,
         identity: Option<SessionInfo>,
     ) -> StoreResult<Option<Link>> {
-        let dialled = Instant::now();
         let socket = address.connect().await;
         let mut socket = socket.map_err(|error| unreachable(address, error))?;
         if let Some(tls) = &self.tls {
@@ -185,6 +184,7 @@ impl Session {
                 }
             };
         }
+        let dialled = Instant::now();
         match async_net::offer(socket, connector.connect("offered:1")).await {
             Ok(client) => {
                 let link = Link::new(client, address.clone(), dialled, self.config.timeout);
