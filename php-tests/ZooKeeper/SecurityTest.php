@@ -27,6 +27,13 @@ final class SecurityTest extends SharedStoreCase
     private static TempDir $directory;
     private static int $securePort;
 
+    protected function setUp(): void
+    {
+        parent::setUp();
+        // A new JVM takes its time over its first handshake.
+        $this->awaitService($this->secureDsn());
+    }
+
     public function testALockIsTakenRenewedAndHandedOverUnderTlsAlsoInAForkedChild(): void
     {
         $lock = $this->lock(6 * $this->lease, dsn: $this->secureDsn());
@@ -144,7 +151,6 @@ final class SecurityTest extends SharedStoreCase
             'local_pk' => self::$certificates->clientKey,
         ];
 
-        // A new JVM takes its time over its first handshake.
         return 'zookeepers://127.0.0.1:' . self::$securePort . '?timeout=4&' . http_build_query(['ssl' => $options]);
     }
 }

@@ -52,7 +52,7 @@ impl Queue<'_> {
             }
         };
         let (created, offset) = join!(biased; created, offset);
-        // Both nodes have one czxid, and before 3.9 only a container's comes back.
+        // Both nodes have one czxid, and some servers leave it out of an ordinary node's result.
         match created?.as_slice() {
             [
                 ..,
