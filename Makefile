@@ -1,13 +1,14 @@
 # Each target installs the Debian packages that it needs and does not find.
 
 FRAMEWORKS     := php-laravel-framework php-symfony-framework-bundle php-symfony-lock php-symfony-messenger
+SERVERS        := redis-server zookeeper
 BUILD_PACKAGES := gcc libc6-dev libclang-dev php-cli php-dev
 PACK_PACKAGES  := dpkg-dev zip
 LINT_PACKAGES  := php-codesniffer shellcheck $(FRAMEWORKS)
-TEST_PACKAGES  := redis-server phpunit php-fpm php-redis php-sqlite3 php-psr-log prometheus libnss-wrapper valgrind $(FRAMEWORKS)
+TEST_PACKAGES  := $(SERVERS) phpunit php-fpm php-redis php-sqlite3 php-psr-log prometheus libnss-wrapper valgrind $(FRAMEWORKS)
 TEST_PACKAGES  += $(PACK_PACKAGES) composer git unzip
 PEER_PACKAGES  := php-symfony-lock php-illuminate-cache php-illuminate-redis php-malkusch-lock
-BENCH_PACKAGES := redis-server php-redis $(PEER_PACKAGES)
+BENCH_PACKAGES := $(SERVERS) php-redis $(PEER_PACKAGES)
 
 # One profile for build, clippy and test, so that they share the compiled dependencies.
 CARGO_FLAGS := --release --locked

@@ -5,6 +5,7 @@ mod lock;
 mod php;
 #[allow(unsafe_code)]
 mod process;
+mod spin;
 mod store;
 mod telemetry;
 mod text;

@@ -7,7 +7,6 @@ use std::time::Duration;
 use tokio::runtime::{Builder, Runtime};
 use tokio::time::timeout;
 
-use super::spin::Spin;
 use crate::process::Generation;
 
 /// How long a signal handler can be kept waiting.
@@ -35,7 +34,6 @@ pub fn runtime() -> io::Result<Runtime> {
 
 pub struct Driver {
     runtime: Runtime,
-    spin: Spin,
     pub generation: Generation,
 }
 
@@ -43,7 +41,6 @@ impl Driver {
     pub fn new() -> io::Result<Self> {
         Ok(Self {
             runtime: runtime()?,
-            spin: Spin::default(),
             generation: Generation::current(),
         })
     }
@@ -83,12 +80,7 @@ impl Driver {
     }
 
     fn run_slice<F: Future>(&self, future: Pin<&mut F>) -> Option<F::Output> {
-        self.runtime.block_on(async {
-            tokio::select! {
-                biased;
-                output = timeout(SLICE, future) => output.ok(),
-                never = self.spin.keep_awake() => never,
-            }
-        })
+        self.runtime
+            .block_on(async { timeout(SLICE, future).await.ok() })
     }
 }

@@ -13,7 +13,6 @@ mod ledger;
 mod retry;
 mod session;
 mod several;
-mod spin;
 mod terms;
 mod token;
 mod unconfirmed;

@@ -8,6 +8,7 @@ use futures_util::future::{LocalBoxFuture, poll_fn};
 use tokio::time::{Instant, sleep_until};
 
 use super::backoff;
+use crate::spin;
 use crate::store::{Claim, Fault, Store, StoreError, StoreResult};
 
 const MOST_IN_FLIGHT: usize = 4;
@@ -22,6 +23,7 @@ pub struct Budget {
     /// awaited, since a slow server cannot be told from a connection that died without a word.
     patience: Duration,
     outlasts_outages: bool,
+    is_awaited: bool,
 }
 
 impl Budget {
@@ -33,6 +35,7 @@ impl Budget {
             until: started + timeout,
             patience: (timeout / 2).min(claim.lease / 3).max(LEAST_PATIENCE),
             outlasts_outages: claim.name.dsn.config().fails_over(),
+            is_awaited: true,
         }
     }
 
@@ -51,6 +54,7 @@ impl Budget {
             until,
             patience: patience.max(LEAST_PATIENCE),
             outlasts_outages: true,
+            is_awaited: false,
         }
     }
 
@@ -139,6 +143,7 @@ pub async fn persist<'a, T>(
                 }
                 next_attempt = start(&mut attempts);
             }
+            () = spin::keep_awake(), if budget.is_awaited => {}
         }
     }
 }

@@ -10,7 +10,19 @@ use super::{Store, file, quorum, redis};
 use crate::text;
 
 const DEFAULT_MAX_TTL: Duration = Duration::from_secs(10);
-pub const BUILT_IN: &[&str] = &["redis", "file", "quorum"];
+pub const BUILT_IN: &[&str] = &[
+    "redis",
+    #[cfg(feature = "mysql")]
+    "mysql",
+    #[cfg(feature = "postgres")]
+    "postgres",
+    #[cfg(feature = "etcd")]
+    "etcd",
+    #[cfg(feature = "zookeeper")]
+    "zookeeper",
+    "file",
+    "quorum",
+];
 
 const LONGEST: usize = 16 * 1024;
 /// Values of LOCK_DSN that would pass for host names.
@@ -129,6 +141,8 @@ fn configure(source: &str, defaults: Defaults<'_>) -> Result<Box<dyn Config>, St
     Url::read(source, |url| match url.scheme.as_str() {
         "file" => file::configure(url, defaults),
         scheme if redis::is_scheme(scheme) => redis::configure(url, defaults),
+        #[cfg(feature = "zookeeper")]
+        scheme if super::zookeeper::is_scheme(scheme) => super::zookeeper::configure(url, defaults),
         scheme if source.contains("://") => Err(unsupported(scheme)),
         // Without the slashes, the word may be a user or a password.
         _ => Err("its form is not supported; write it as scheme://user:password@host".into()),

@@ -12,6 +12,8 @@ mod race;
 mod redis;
 mod tls;
 mod url;
+#[cfg(feature = "zookeeper")]
+mod zookeeper;
 
 use std::rc::Rc;
 use std::sync::Arc;

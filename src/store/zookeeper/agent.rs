@@ -11,8 +11,8 @@ use tokio::task::{LocalSet, spawn_local};
 
 use super::config::Config;
 use super::locks::Locks;
-use crate::lock::Spin;
 use crate::process::{self, Generation};
+use crate::spin;
 use crate::store::{Fault, StoreError, StoreResult};
 
 type Job = (Arc<Config>, Box<dyn FnOnce(Rc<Locks>, Rc<Notify>) + Send>);
@@ -80,12 +80,12 @@ impl Agent {
 
 async fn serve(mut inbox: mpsc::UnboundedReceiver<Job>) {
     let mut stores: Vec<Rc<Locks>> = Vec::new();
-    let (replied, spin) = (Rc::new(Notify::new()), Spin::default());
+    let replied = Rc::new(Notify::new());
     loop {
         // The release of a short section comes sooner than this thread could sleep and wake.
         let stay_awake = async {
             replied.notified().await;
-            spin.keep_awake().await
+            spin::keep_awake().await
         };
         let job = tokio::select! {
             biased;
