@@ -23,9 +23,10 @@ final class EtcdServer
     /** @param list<string> $arguments */
     private function __construct(private readonly array $arguments)
     {
+        // First, or the process that it starts would inherit the listeners.
+        $this->directory = new TempDir();
         $listeners = [Loopback::listen(), Loopback::listen(), Loopback::listen()];
         [$this->port, $this->adminPort, $this->peerPort] = array_map(Loopback::portOf(...), $listeners);
-        $this->directory = new TempDir();
     }
 
     /** @param list<string> $arguments further options for etcd; --cert-file=... turns on TLS */
@@ -71,11 +72,11 @@ final class EtcdServer
      * @param array<string, mixed> $request
      * @return array<string, mixed>
      */
-    public function call(string $method, array $request = [], string $token = ''): array
+    public function call(string $method, array $request = []): array
     {
         $body = $this->fetch("v3/$method", [
             'method' => 'POST',
-            'header' => ['Content-Type: application/json', ...($token === '' ? [] : ["Authorization: $token"])],
+            'header' => 'Content-Type: application/json',
             'content' => json_encode((object) $request),
         ]);
         /** @var array<string, mixed>|null $reply */

@@ -55,7 +55,7 @@ final class EtcdBackend implements Backend
      */
     public function call(string $method, array $request = []): array
     {
-        return current(array_filter($this->members, fn (EtcdServer $it) => $it->isRunning()))->call($method, $request);
+        return $this->members[0]->call($method, $request);
     }
 
     /** @return list<array{key: string, value: string, lease: int, create_revision: int}> the oldest first */
@@ -77,9 +77,22 @@ final class EtcdBackend implements Backend
         ], $this->call('kv/range', $range)['kvs'] ?? []);
     }
 
-    public function put(string $name, string $value): void
+    public function put(string $name, string $value, int $lease = 0): void
     {
-        $this->call('kv/put', ['key' => base64_encode($name), 'value' => base64_encode($value)]);
+        $this->call('kv/put', ['key' => base64_encode($name), 'value' => base64_encode($value), 'lease' => $lease]);
+    }
+
+    /** Turns authentication on, with a user that may use the default prefix. That shuts call() out. */
+    public function requireLogin(string $user, string $password): void
+    {
+        foreach (['root' => bin2hex(random_bytes(8)), $user => $password] as $name => $secret) {
+            $this->call('auth/user/add', ['name' => $name, 'password' => $secret]);
+            $this->call('auth/role/add', ['name' => $name]);
+            $this->call('auth/user/grant', ['user' => $name, 'role' => $name]);
+        }
+        $range = ['key' => base64_encode('distlock:'), 'range_end' => base64_encode('distlock;')];
+        $this->call('auth/role/grant', ['name' => $user, 'perm' => ['permType' => 'READWRITE'] + $range]);
+        $this->call('auth/enable');
     }
 
     /** @return list<int> */
@@ -139,7 +152,7 @@ final class EtcdBackend implements Backend
     }
 
     /** @return list<FaultProxy> */
-    private function proxies(): array
+    public function proxies(): array
     {
         return $this->proxies = $this->proxies
             ?: array_map(fn (EtcdServer $member) => FaultProxy::start($member->port), $this->members);

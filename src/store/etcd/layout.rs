@@ -51,8 +51,9 @@ impl Layout {
     pub fn raise_offset(&self, entry: &Entry, fence: u64) -> Option<Operation> {
         let offset = fence.checked_sub(entry.created.unsigned_abs())?;
         let (key, value) = (self.offset(), format!("{offset:020}"));
+        let too_low = format!("{:020}", offset.checked_sub(1)?);
         Some(Operation::txn(Txn {
-            compare: vec![Compare::value_exceeds(&key, value.clone())],
+            compare: vec![Compare::value_exceeds(&key, too_low)],
             success: Vec::new(),
             failure: vec![Operation::put(&key, value, 0)],
         }))

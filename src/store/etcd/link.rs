@@ -60,13 +60,13 @@ impl Link {
             None => (socket, Scheme::HTTP),
         };
         let channel = Channel::open(socket, scheme, &address.to_string()).await;
-        let channel = channel.map_err(|failure| match tls {
-            Some(_) => unreachable(failure.into_cause()),
-            None => unreachable(format!(
-                "{} (a server that expects TLS needs etcds://)",
-                failure.into_cause()
-            )),
-        })?;
+        // Either mistake makes the server hang up, often without a word.
+        let hint = match tls {
+            Some(_) => "does the server want a client certificate, or another one?",
+            None => "a server that expects TLS needs etcds://",
+        };
+        let explained = |failure: Failure| format!("{} ({hint})", failure.into_cause());
+        let channel = channel.map_err(explained).map_err(unreachable)?;
         Ok(Self {
             address: address.clone(),
             channel,
