@@ -3,8 +3,6 @@
 //! Whatever promises more time also rewrites the entry, on condition that it is unchanged. So a
 //! request that arrives late cannot move the entry to a lease that ends sooner.
 
-use std::time::Duration;
-
 use tokio::time::Instant;
 
 use super::bid::Bid;
@@ -69,6 +67,7 @@ impl Request {
 
     pub async fn change(&self, mut entry: Entry, change: Change) -> StoreResult<Renewed> {
         let Change { renewal, .. } = change;
+        let needed_until = Instant::now() + renewal.lease;
         for _ in 0..MOST_TRIES {
             let mut next = entry.clone();
             next.token.clone_from(&self.bid.token);
@@ -78,11 +77,19 @@ impl Request {
             }
             next.fence = next.fence.map(|it| it.max(renewal.fence.unwrap_or(0)));
 
-            let needed_until = Instant::now() + renewal.lease;
-            let lease = self.lease_for(&entry, &next, renewal.lease).await?;
+            let known = self.state()?.lease(entry.lease);
+            let is_enough = |it: &Lease| renewal.lease.is_zero() || it.until >= needed_until;
+            let current = self.current_lease(&entry, &next, known).await?;
+            let lease = match (current.filter(is_enough), whole_seconds(renewal.lease)) {
+                (Some(lease), _) => lease,
+                (None, ttl) if next.fence.is_none() => self.borrow(ttl).await?,
+                (None, ttl) => self.adopt(Lease::grant(&self.link, ttl).await?)?,
+            };
             next.lease = lease.id;
-            let is_stale = !renewal.lease.is_zero() && lease.until < needed_until;
-            let writes = !renewal.lease.is_zero() || next.value() != entry.value();
+            let is_stale = !is_enough(&lease);
+            // So a copy that another has overtaken only reads, and does not trip up the next.
+            let is_promised = renewal.lease.is_zero() || known.as_ref().is_some_and(is_enough);
+            let writes = !is_promised || next.value() != entry.value();
             let raise = |fence| self.bid.layout.raise_offset(&entry, fence);
             let success = [writes.then(|| next.put()), renewal.fence.and_then(raise)];
             let txn = Txn {
@@ -128,26 +135,24 @@ impl Request {
         }
     }
 
-    /// The lease under which `entry` lasts for `time` as `next`, after a keep-alive if need be.
-    async fn lease_for(&self, entry: &Entry, next: &Entry, time: Duration) -> StoreResult<Lease> {
-        let (asked, ttl) = (Instant::now(), whole_seconds(time));
-        if entry.token == next.token && entry.fence.is_some() == next.fence.is_some() {
-            let known = self.state()?.lease(entry.lease);
-            let current = match known {
-                Some(lease) => lease,
-                None => Lease {
-                    id: entry.lease,
-                    ttl: 0,
-                    until: asked + self.link.time_to_live(entry.lease).await?,
-                },
-            };
-            if time.is_zero() || current.until >= asked + time {
-                return Ok(current);
-            }
+    /// None if the entry changes hands or kind, and so cannot keep its lease.
+    async fn current_lease(
+        &self,
+        entry: &Entry,
+        next: &Entry,
+        known: Option<Lease>,
+    ) -> StoreResult<Option<Lease>> {
+        if entry.token != next.token || entry.fence.is_some() != next.fence.is_some() {
+            return Ok(None);
         }
-        match next.fence {
-            Some(_) => self.adopt(Lease::grant(&self.link, ttl).await?),
-            None => self.borrow(ttl).await,
+        if known.is_some() {
+            return Ok(known);
         }
+        let asked = Instant::now();
+        Ok(Some(Lease {
+            id: entry.lease,
+            ttl: 0,
+            until: asked + self.link.time_to_live(entry.lease).await?,
+        }))
     }
 }

@@ -1,0 +1,17 @@
+<?php
+
+declare(strict_types=1);
+
+namespace DistLock\Tests\Etcd;
+
+use DistLock\Tests\Contract\Leases;
+use DistLock\Tests\Contract\OrderOfArrival;
+
+/** @large */
+final class ContractSecondHalfTest extends EtcdContractCase
+{
+    use Leases;
+    use OrderOfArrival;
+
+    protected const HALF = 1;
+}
