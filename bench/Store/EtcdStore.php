@@ -11,10 +11,9 @@ final class EtcdStore implements Store
 {
     public readonly EtcdServer $server;
 
-    /** @param list<string> $arguments for etcd */
-    public function __construct(array $arguments)
+    public function __construct()
     {
-        $this->server = EtcdServer::start($arguments);
+        $this->server = EtcdServer::start([]);
     }
 
     public function version(): string

@@ -20,7 +20,7 @@ final class Etcd implements Suite
 
     public function __construct()
     {
-        $this->etcd = new EtcdStore(getenv('NOSYNC') ? ['--unsafe-no-fsync'] : []);
+        $this->etcd = new EtcdStore();
     }
 
     public function store(): string

@@ -24,7 +24,7 @@ final class AuthenticationTest extends EtcdCase
     public function testTheDocumentedRoleIsEnoughForEverything(): void
     {
         $this->store()->requireLogin('app', self::PASSWORD);
-        $lock = $this->lock($this->lease, dsn: $this->dsn());
+        $lock = $this->lock(3 * $this->lease, dsn: $this->dsn());
         $lock->acquire();
         $waiter = $this->fork(fn () => Grant::of($this->lock(dsn: $this->dsn())));
         Clock::waitUntil(fn () => $this->server()->metric('etcd_debugging_mvcc_watcher_total') >= 2, 'its watches');

@@ -77,6 +77,8 @@ abstract class EtcdContractCase extends ContractCase
     /** It costs its place's lease. */
     public function testAWaiterThatSleptThroughItsTurnCostsASecondAndWaitsAgain(): void
     {
+        // The sleeper may be frozen in the middle of a request, which must not time out.
+        ini_set('distlock.timeout', '20');
         $lock = $this->lock();
         $lock->acquire();
         $sleeper = $this->waiter();

@@ -90,7 +90,8 @@ final class LeasesTest extends EtcdCase
         $waiter = $this->waiter();
         $before = $this->server()->callsOf('Txn');
         $start = Clock::now();
-        $this->store()->call('kv/compaction', ['revision' => $this->store()->entries($this->key)[1]['create_revision']]);
+        $place = $this->store()->entries($this->key)[1];
+        $this->store()->call('kv/compaction', ['revision' => $place['create_revision']]);
         Clock::sleep(1.5);
 
         // Each second, one looks at the queue and one follows the new watch.

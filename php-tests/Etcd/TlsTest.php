@@ -30,7 +30,7 @@ final class TlsTest extends EtcdCase
 
     public function testHoldsRenewalsAndWaitsWork(): void
     {
-        $lock = $this->lock($this->lease, dsn: $this->dsn());
+        $lock = $this->lock(3 * $this->lease, dsn: $this->dsn());
         $lock->acquire();
         $waiter = $this->waiter($this->lock(dsn: $this->dsn()));
 

@@ -17,6 +17,9 @@ use crate::store::{Fault, StoreError, StoreResult};
 
 /// How long a member has to answer a new connection before the next one is tried as well.
 const HEAD_START: Duration = Duration::from_millis(100);
+/// A write waits for disks, and a connection may cost a handshake and a password check. Replacing
+/// it sooner would only add to the load on a member that is slow.
+const LEAST_SILENCE: Duration = Duration::from_millis(200);
 
 pub struct Members {
     config: Config,
@@ -59,6 +62,7 @@ impl Members {
     }
 
     pub fn reconnect(&self, silent_for: Duration) {
+        let silent_for = silent_for.max(LEAST_SILENCE);
         let is_silent = |attempt: &mut Arc<Attempt>| match attempt.link.get() {
             Some(link) => link.as_ref().is_ok_and(|it| it.has_owed_for(silent_for)),
             None => attempt.started.elapsed() >= silent_for,

@@ -55,13 +55,14 @@ impl Request {
         for _ in 0..MOST_TRIES {
             let receipt = self.bid.layout.receipt(&entry);
             self.bid.state.lock().see(&entry);
-            let mut compare = vec![
-                Compare::value_is(&entry.key, entry.value()),
-                Compare::lease_is(&entry.key, entry.lease),
-            ];
-            if entry.created != 0 {
-                compare.push(Compare::created_at(&entry.key, entry.created));
-            }
+            let compare = match entry.modified {
+                // The acquire is yet to be answered.
+                0 => vec![
+                    Compare::value_is(&entry.key, entry.value()),
+                    Compare::lease_is(&entry.key, entry.lease),
+                ],
+                revision => vec![Compare::modified_at(&entry.key, revision)],
+            };
             let txn = Txn {
                 compare,
                 success: vec![
