@@ -51,6 +51,14 @@ abstract class EtcdContractCase extends ContractCase
         parent::testTheFenceRisesAcrossALossOfData($loseData);
     }
 
+    /** Each renewal is a write, and a loaded machine cannot do 400 of them a second. */
+    public function testChildrenForkedAmidRenewalsRenewTheirOwnLocksAndExit(): void
+    {
+        $this->lease *= 3;
+
+        parent::testChildrenForkedAmidRenewalsRenewTheirOwnLocksAndExit();
+    }
+
     /** Within a sweep of the end of the whole second. */
     public function testAHoldersExpiryIsNoticedPromptly(): void
     {

@@ -63,7 +63,7 @@ impl Link {
         // Either mistake makes the server hang up, often without a word.
         let hint = match tls {
             Some(_) => "does the server want a client certificate, or another one?",
-            None => "a server that expects TLS needs etcds://",
+            None => "if the server expects TLS, write etcds://",
         };
         let explained = |failure: Failure| format!("{} ({hint})", failure.into_cause());
         let channel = channel.map_err(explained).map_err(unreachable)?;
