@@ -1,11 +1,11 @@
 //! TLS, verified unless the DSN says otherwise.
 
-use std::cell::RefCell;
 use std::io;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use parking_lot::Mutex;
 use rustls::client::WebPkiServerVerifier;
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
 use rustls::crypto::{self, CryptoProvider};
@@ -42,6 +42,8 @@ pub struct TlsOptions {
     pub peer_name: Option<String>,
     pub trusts_any_issuer: bool,
     pub trusts_any_name: bool,
+    /// What to offer through ALPN.
+    pub protocols: Vec<Vec<u8>>,
 }
 
 impl TlsOptions {
@@ -61,6 +63,7 @@ impl TlsOptions {
             trusts_any_issuer: (context.parse(&["verify_peer"], boolean)? == Some(false))
                 | (context.parse(&["allow_self_signed"], boolean)? == Some(true)),
             trusts_any_name: context.parse(&["verify_peer_name"], boolean)? == Some(false),
+            protocols: Vec::new(),
         };
         context.take_all(|name| IGNORED.contains(&name));
         context.refuse_rest()?;
@@ -129,14 +132,14 @@ impl TlsOptions {
 /// more often than workers are.
 pub struct Tls {
     options: TlsOptions,
-    connector: RefCell<Option<(Instant, TlsConnector)>>,
+    connector: Mutex<Option<(Instant, TlsConnector)>>,
 }
 
 impl Tls {
     pub fn new(options: TlsOptions) -> Self {
         Self {
             options,
-            connector: RefCell::default(),
+            connector: Mutex::default(),
         }
     }
 
@@ -148,11 +151,13 @@ impl Tls {
     }
 
     fn connector(&self) -> io::Result<TlsConnector> {
-        let mut last = self.connector.borrow_mut();
+        let mut last = self.connector.lock();
         if let Some((_, connector)) = last.as_ref().filter(|it| it.0.elapsed() < REREAD_AFTER) {
             return Ok(connector.clone());
         }
-        let connector = TlsConnector::from(Arc::new(self.options.client_config()?));
+        let mut config = self.options.client_config()?;
+        config.alpn_protocols.clone_from(&self.options.protocols);
+        let connector = TlsConnector::from(Arc::new(config));
         *last = Some((Instant::now(), connector.clone()));
         Ok(connector)
     }
