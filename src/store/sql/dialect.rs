@@ -1,0 +1,152 @@
+//! What differs between the databases: their protocols, and a few pieces of SQL.
+
+use std::io;
+
+use async_trait::async_trait;
+use bytes::BytesMut;
+
+use super::connection::Server;
+use super::wire::Wire;
+use crate::store::Fault;
+use crate::store::net::Socket;
+use crate::text;
+
+#[async_trait(?Send)]
+pub trait Protocol: Sync {
+    /// Gives the logged-in connection, and the number that it was told its session has.
+    async fn log_in(&self, socket: Socket, server: &Server) -> Result<(Wire, u64), Failure>;
+
+    fn write_request(&self, sql: &str, outbox: &mut BytesMut) -> io::Result<()>;
+
+    fn write_goodbye(&self, outbox: &mut BytesMut);
+
+    /// Takes a message from the front of `inbox`, once all of it is there.
+    fn read(&self, inbox: &mut BytesMut) -> io::Result<Option<Incoming>>;
+}
+
+pub trait Dialect: Protocol {
+    fn scheme(&self) -> &'static str;
+
+    fn default_port(&self) -> u16;
+
+    fn quote(&self, identifier: &str) -> String;
+
+    fn hex_literal(&self, hex: &str) -> String;
+
+    /// Gives a literal the type of the `owner` column.
+    fn as_token(&self, literal: String) -> String;
+
+    /// The server's time, in microseconds since 1970.
+    fn now(&self) -> &'static str;
+
+    fn is_writable(&self) -> &'static str;
+
+    /// `value`, for a column that it must be an error to set on a read-only server.
+    fn if_writable(&self, value: &str) -> String;
+
+    /// Introduces the assignments of an INSERT that finds its key taken.
+    fn on_conflict(&self, key: &str) -> String;
+
+    /// Prepares the session, and selects two rows: what identifies the server, how many connections
+    /// it allows, whether it is writable, and the session's number; then a word and the number of
+    /// connections.
+    fn greeting(&self) -> String;
+
+    /// Makes the server end the session once it has been idle for so long.
+    fn limit_idling(&self, seconds: u32) -> String;
+
+    fn create_tables(&self, tables: &Tables) -> String;
+
+    /// Selects the fence if the key is granted, and otherwise nothing.
+    fn acquire(&self, bid: &Bid<'_>) -> String;
+
+    fn delete_some(&self, table: &str, condition: &str, limit: u32) -> String;
+
+    /// Blocks until the session is first in the line for this turn, and then selects 1.
+    fn take_turn(&self, turn: u64, seconds: u32) -> String;
+
+    fn pass_turn(&self, turn: u64) -> String;
+
+    /// Ends a release so that it notifies the first in line. None where that one has to poll.
+    fn notification(&self, turn: u64) -> Option<String>;
+}
+
+/// Quoted names.
+pub struct Tables {
+    pub locks: String,
+    pub waiters: String,
+    pub sweep_index: String,
+}
+
+/// The parts of an acquire, as SQL.
+pub struct Bid<'a> {
+    pub table: &'a str,
+    pub name: &'a str,
+    pub owner: &'a str,
+    pub lease: u128,
+    pub is_not_withdrawn: &'a str,
+}
+
+pub enum Incoming {
+    Outcome(Result<Reply, Failure>),
+    #[cfg_attr(not(feature = "postgres"), expect(dead_code))]
+    Notification,
+}
+
+#[derive(Default)]
+pub struct Reply {
+    /// Those of all the request's statements. NULL reads as empty.
+    pub rows: Vec<Vec<String>>,
+    /// How many rows the last statement matched.
+    pub matched: u64,
+}
+
+impl Reply {
+    pub fn text(&self, row: usize, column: usize) -> Result<&str, Failure> {
+        let value = self.rows.get(row).and_then(|row| row.get(column));
+        Ok(value.ok_or_else(malformed)?)
+    }
+
+    pub fn number(&self, row: usize, column: usize) -> Result<u64, Failure> {
+        let number = self.text(row, column)?.parse::<i64>().ok();
+        Ok((number.and_then(|it| u64::try_from(it).ok())).ok_or_else(malformed)?)
+    }
+}
+
+#[derive(Clone)]
+pub struct Failure {
+    pub fault: Fault,
+    pub message: String,
+    pub is_missing_table: bool,
+}
+
+impl Failure {
+    pub fn new(fault: Fault, message: impl Into<String>) -> Self {
+        Self {
+            fault,
+            message: message.into(),
+            is_missing_table: false,
+        }
+    }
+
+    pub fn from_server(fault: Fault, code: impl ToString, message: &[u8]) -> Self {
+        let (code, message) = (code.to_string(), text::printable(message));
+        let code = text::printable(code.as_bytes());
+        Self::new(fault, format!("{message} (error {code})"))
+    }
+
+    /// Its name may lead to the new primary by the next connection.
+    pub fn read_only() -> Self {
+        Self::new(Fault::Unavailable, "the server is read-only")
+    }
+}
+
+impl From<io::Error> for Failure {
+    fn from(error: io::Error) -> Self {
+        Self::new(Fault::Broken, error.to_string())
+    }
+}
+
+pub fn malformed() -> io::Error {
+    io::Error::other("its reply is not that of this kind of database")
+}
