@@ -1,0 +1,18 @@
+<?php
+
+declare(strict_types=1);
+
+namespace DistLock\Tests\Sql\MySql;
+
+use DistLock\Tests\Harness\Backend;
+use DistLock\Tests\Harness\SqlBackend;
+use DistLock\Tests\Sql\SqlContractCase;
+
+/** @large */
+final class ContractTest extends SqlContractCase
+{
+    protected static function startBackend(): Backend
+    {
+        return SqlBackend::mysql();
+    }
+}

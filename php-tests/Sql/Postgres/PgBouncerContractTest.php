@@ -1,0 +1,18 @@
+<?php
+
+declare(strict_types=1);
+
+namespace DistLock\Tests\Sql\Postgres;
+
+use DistLock\Tests\Harness\Backend;
+use DistLock\Tests\Harness\SqlBackend;
+use DistLock\Tests\Sql\SqlContractCase;
+
+/** @large */
+final class PgBouncerContractTest extends SqlContractCase
+{
+    protected static function startBackend(): Backend
+    {
+        return SqlBackend::postgres(isPooled: true);
+    }
+}
