@@ -45,9 +45,10 @@ final class SqlBackend implements Backend
         return $this->server->dsn($this->pooler?->port);
     }
 
+    /** Without TLS, so that the proxy can read the traffic. */
     public function faultyDsn(): string
     {
-        return $this->server->dsn($this->proxy()->port);
+        return $this->server->dsn($this->proxy()->port) . '?sslmode=disable';
     }
 
     public function network(): Network
@@ -57,7 +58,7 @@ final class SqlBackend implements Backend
 
     public function shortLease(): float
     {
-        return 0.8;
+        return 0.6;
     }
 
     public function waiterCount(string $key): int

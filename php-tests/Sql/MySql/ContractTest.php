@@ -4,6 +4,7 @@ declare(strict_types=1);
 
 namespace DistLock\Tests\Sql\MySql;
 
+use DistLock\Tests\Contract\Leases;
 use DistLock\Tests\Harness\Backend;
 use DistLock\Tests\Harness\SqlBackend;
 use DistLock\Tests\Sql\SqlContractCase;
@@ -11,6 +12,8 @@ use DistLock\Tests\Sql\SqlContractCase;
 /** @large */
 final class ContractTest extends SqlContractCase
 {
+    use Leases;
+
     protected static function startBackend(): Backend
     {
         return SqlBackend::mysql();

@@ -30,8 +30,8 @@ impl Client {
         let attempt = async {
             let connection = self.connect().await?;
             let mut outcome = connection.send(sql).await;
-            if outcome.as_ref().is_err_and(|it| it.is_missing_table) {
-                self.create_tables(&connection).await?;
+            if let Some(cause) = outcome.as_ref().err().filter(|it| it.is_missing_table) {
+                self.create_tables(&connection, cause).await?;
                 outcome = connection.send(sql).await;
             }
             let (reply, session) = (outcome?, connection.session.clone());
@@ -99,7 +99,11 @@ impl Client {
         opening.await
     }
 
-    async fn create_tables(&self, connection: &Rc<Connection>) -> Result<(), Failure> {
+    async fn create_tables(
+        &self,
+        connection: &Rc<Connection>,
+        cause: &Failure,
+    ) -> Result<(), Failure> {
         let config = &self.server.config;
         let statements = config.dialect.create_tables(&config.tables);
         match connection.send(&statements).await {
@@ -108,9 +112,12 @@ impl Client {
                 message,
                 ..
             }) => {
-                let advice = "so run this as a user who may";
-                let message =
-                    format!("cannot create the lock tables: {message}; {advice}: {statements};");
+                let message = format!(
+                    "{}; cannot create the lock tables: {message}; this user needs SELECT, INSERT, \
+                    UPDATE and DELETE on both; if they are missing, run this as a user who may: \
+                    {statements};",
+                    cause.message
+                );
                 Err(Failure::new(Fault::Refused, message))
             }
             outcome => outcome.map(drop),

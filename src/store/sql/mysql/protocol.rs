@@ -144,7 +144,8 @@ pub fn read_error(packet: &[u8]) -> io::Result<Failure> {
         _ => Fault::Refused,
     };
     Ok(Failure {
-        is_missing_table: error.error_code() == 1146,
+        // A user without rights to a table is not told that it is missing.
+        is_missing_table: matches!(error.error_code(), 1146 | 1142),
         ..Failure::from_server(fault, error.error_code(), error.message_ref())
     })
 }
