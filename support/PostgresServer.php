@@ -107,6 +107,6 @@ final class PostgresServer extends SqlServer
         $found = glob("/usr/lib/postgresql/*/bin/$name") ?: [$name];
         natsort($found);
 
-        return [...self::unprivileged($this->directory), (string) end($found)];
+        return [...self::unprivileged($this->directory), end($found)];
     }
 }

@@ -85,7 +85,10 @@ abstract class SqlServer
         /** @var list<resource|string|int> $values */
         $values = $result->fetchAll(PDO::FETCH_COLUMN);
 
-        return array_map(static fn ($it): string => (string) (is_resource($it) ? stream_get_contents($it) : $it), $values);
+        return array_map(
+            static fn ($value): string => (string) (is_resource($value) ? stream_get_contents($value) : $value),
+            $values,
+        );
     }
 
     public function number(string $query): int

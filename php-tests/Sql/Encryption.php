@@ -25,7 +25,8 @@ trait Encryption
     {
         $this->network()->countRequestsWith($this->key);
 
-        $this->assertLocksThrough(strtok($this->store()->faultyDsn(), '?') . '?sslrootcert=' . self::certificates()->ca);
+        $proxied = strtok($this->store()->faultyDsn(), '?');
+        $this->assertLocksThrough("$proxied?sslrootcert=" . self::certificates()->ca);
 
         self::assertSame(0, $this->network()->requests());
     }

@@ -42,7 +42,9 @@ abstract class SqlContractCase extends ContractCase
     {
         $lock = $this->lock();
         $lock->acquire();
-        $doomed = array_map(fn () => $this->fork(fn () => Grant::of($this->lock())), range(1, 50));
+        // They all connect at once.
+        $patient = $this->lock(dsn: $this->store()->dsn() . '?timeout=10');
+        $doomed = array_map(fn () => $this->fork(fn () => Grant::of($patient)), range(1, 50));
         Clock::waitUntil(fn () => $this->store()->waiterCount($this->key) === 50, 'the waiters to queue');
         $live = $this->waiter();
 

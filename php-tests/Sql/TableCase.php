@@ -52,7 +52,7 @@ abstract class TableCase extends SharedStoreCase
 
         [$row, $entry] = [$select('distlock'), $select('distlock_waiters')];
 
-        self::assertSame(['name', 'owner', 'fence', 'depth', 'expires_at', 'receipts', 'withdrawn', 'era'], array_keys($row));
+        self::assertSame('name owner fence depth expires_at receipts withdrawn era', implode(' ', array_keys($row)));
         self::assertSame(["distlock:$this->key", $fence, 2], [$row['name'], $row['fence'], $row['depth']]);
         self::assertStringEndsWith(' ' . getmypid() . ' ' . gethostname(), $row['owner']);
         self::assertEqualsWithDelta(microtime(true), $fence / 1e6, self::LONG_LEASE);
@@ -112,7 +112,9 @@ abstract class TableCase extends SharedStoreCase
 
     public function testAMissingDatabaseIsNamed(): void
     {
-        self::assertThrows(StoreException::class, $this->lock(dsn: $this->store()->dsn() . 'ping')->acquire(...), 'shopping');
+        $lock = $this->lock(dsn: $this->store()->dsn() . 'ping');
+
+        self::assertThrows(StoreException::class, $lock->acquire(...), 'shopping');
     }
 
     public function testPdosDsnLeadsToTheSameLockAsTheUrl(): void
@@ -236,14 +238,14 @@ abstract class TableCase extends SharedStoreCase
             // Harsher than the sweep: it deletes rows the moment they are free.
             for ($database = $this->server()->administer(), $round = 0; $round < 300; $round++) {
                 try {
-                    $database->exec("DELETE FROM distlock WHERE era > 0 AND owner = '' AND name <> 'distlock:$this->key'");
+                    $database->exec("DELETE FROM distlock WHERE era > 0 AND owner = '' AND name LIKE '%churn%'");
                 } catch (PDOException $error) {
                     self::assertStringContainsStringIgnoringCase('deadlock', $error->getMessage());
                 }
                 usleep(1000);
             }
         };
-        $churn = fn () => array_map(fn (int $number) => Grant::of($this->lock(key: 'churn-' . $number % 4)), range(1, 150));
+        $churn = fn () => array_map(fn (int $turn) => Grant::of($this->lock(key: 'churn' . $turn % 4)), range(1, 150));
 
         $this->assertExclusionThrough($locks, function () use ($prune, $churn): void {
             $workers = array_map($this->fork(...), [$prune, $churn, $churn, $churn]);
@@ -253,7 +255,7 @@ abstract class TableCase extends SharedStoreCase
 
     public function testAHundredWaitersLeaveRoomForTheHoldersRenewalsAndAreAllServed(): void
     {
-        $lock = $this->lock(3.0, 60.0);
+        $lock = $this->lock(3.0, 60.0, $this->store()->dsn() . '?timeout=10');
         $waiters = array_map(fn () => $this->fork(function (Channel $test) use ($lock): void {
             $test->receive();
             $test->send(Grant::of($lock)->fence);
@@ -272,6 +274,29 @@ abstract class TableCase extends SharedStoreCase
         $fences = [$holder->finish()->fence, ...array_map(fn (Fork $waiter) => $waiter->receive(), $waiters)];
         self::assertCount(101, array_unique($fences));
         Clock::waitUntil(fn () => $this->server()->connections() <= 30, 'idle workers to leave room');
+    }
+
+    public function testAFullServerIsAnErrorOnlyOnceTheWaitIsOver(): void
+    {
+        $this->beImpatient();
+        $hog = $this->fork(function (Channel $test): void {
+            try {
+                while (true) {
+                    $connections[] = new PDO($this->server()->pdoDsn());
+                }
+            } catch (PDOException) {
+                $test->send();
+                $test->receive();
+            }
+        });
+        $hog->receive();
+        $waiter = $this->fork(fn () => Grant::of($this->lock()));
+
+        $attempt = fn () => $this->lock()->tryAcquire(3 * self::TIMEOUT);
+        $this->elsewhere(fn () => self::assertThrows(StoreException::class, $attempt, 'connection')->getMessage());
+        $hog->kill();
+
+        self::assertGreaterThan(0, $waiter->result()->fence);
     }
 
     public function testAWaiterBacksOff(): void

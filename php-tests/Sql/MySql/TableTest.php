@@ -22,9 +22,11 @@ final class TableTest extends TableCase
     {
         $files = self::certificates();
 
-        return SqlBackend::mysql(
-            self::SETTINGS + ['ssl-ca' => $files->ca, 'ssl-cert' => $files->serverCertificate, 'ssl-key' => $files->serverKey],
-        );
+        return SqlBackend::mysql(self::SETTINGS + [
+            'ssl-ca' => $files->ca,
+            'ssl-cert' => $files->serverCertificate,
+            'ssl-key' => $files->serverKey,
+        ]);
     }
 
     public function testAUnixSocketLeadsToTheSameLock(): void

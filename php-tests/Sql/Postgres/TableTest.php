@@ -26,9 +26,12 @@ final class TableTest extends TableCase
         copy($files->serverKey, $key);
         chmod($key, 0600);
         chown($key, fileowner(dirname($key)));
-        $backend->server->restart(
-            ['ssl' => 'on', 'ssl_ca_file' => $files->ca, 'ssl_cert_file' => $files->serverCertificate, 'ssl_key_file' => $key],
-        );
+        $backend->server->restart([
+            'ssl' => 'on',
+            'ssl_ca_file' => $files->ca,
+            'ssl_cert_file' => $files->serverCertificate,
+            'ssl_key_file' => $key,
+        ]);
 
         return $backend;
     }
@@ -44,16 +47,19 @@ final class TableTest extends TableCase
 
     public function testAUnixSocketLeadsToTheSameLock(): void
     {
-        $this->assertLocksThrough(str_replace('127.0.0.1', $this->server()->directory->path, $this->server()->pdoDsn()));
+        $server = $this->server();
+
+        $this->assertLocksThrough(str_replace('127.0.0.1', $server->directory->path, $server->pdoDsn()));
     }
 
     public function testAPasswordIsSentInClearTextOnlyWhereTlsIsRequired(): void
     {
         $this->createUser('in_clear');
         $this->server()->execute('GRANT app TO in_clear');
+        $dsn = $this->dsnOf('in_clear');
 
-        self::assertThrows(StoreException::class, $this->lock(dsn: $this->dsnOf('in_clear'))->acquire(...), 'clear text');
-        $this->assertLocksThrough($this->dsnOf('in_clear') . '?sslmode=require');
+        self::assertThrows(StoreException::class, $this->lock(dsn: $dsn)->acquire(...), 'clear text');
+        $this->assertLocksThrough("$dsn?sslmode=require");
     }
 
     public function testAUserWithASchemaOfItsOwnFindsTheSameTable(): void
@@ -72,7 +78,7 @@ final class TableTest extends TableCase
         $lock->acquire();
         $waiter = $this->waiter($this->faultyLock());
         $listeners = "SELECT COUNT(*) FROM pg_stat_activity WHERE query LIKE '%; LISTEN distlock%' AND state = 'idle'";
-        Clock::waitUntil(fn () => $this->server()->number("$listeners AND usename = 'app'") === 1, 'the waiter to listen');
+        Clock::waitUntil(fn () => $this->server()->number($listeners) > 0, 'the waiter to listen');
         $this->network()->dropServerMessage('distlock_');
 
         // It gets in even though the notification is lost.

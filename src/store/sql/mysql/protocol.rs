@@ -135,8 +135,9 @@ pub fn read_error(packet: &[u8]) -> io::Result<Failure> {
     let fault = match error.error_code() {
         // The NULL of `if_writable`.
         1048 => return Ok(Failure::read_only()),
-        // A deadlock, a lock wait timeout, a changed row or table; or no connection to spare.
-        1213 | 1205 | 1020 | 1412 | 3058 | 1040 | 1203 | 1226 => Fault::Unsettled,
+        // A deadlock, a lock wait timeout, or a row or table that changed.
+        1213 | 1205 | 1020 | 1412 | 3058 => Fault::Unsettled,
+        1040 | 1203 | 1226 => Fault::Full,
         // Read-only, or a cluster's node that is not ready.
         1290 | 1792 | 1836 | 1047 => Fault::Unavailable,
         // Killed, shut down or timed out; or a commit of unknown outcome.

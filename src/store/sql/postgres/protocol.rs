@@ -105,9 +105,13 @@ fn read_outcome(messages: &mut BytesMut) -> io::Result<Result<Reply, Failure>> {
 
 pub fn read_error(error: &ErrorResponseBody) -> io::Result<Failure> {
     let code = String::from_utf8_lossy(&field(error, b'C')?).into_owned();
+    let message = field(error, b'M')?;
     let fault = match code.as_str() {
-        // A conflict or a timeout that rolled the request back, or no connection to spare.
-        "40001" | "40P01" | "55P03" | "57014" | "53300" => Fault::Unsettled,
+        // A conflict or a timeout that rolled the request back.
+        "40001" | "40P01" | "55P03" | "57014" => Fault::Unsettled,
+        "53300" => Fault::Full,
+        // PgBouncer has one code for all its errors.
+        "08P01" if message.starts_with(b"no more connections") => Fault::Full,
         // Another client is creating the tables.
         "23505" | "42P07" | "42710" => Fault::Unsettled,
         "25006" => return Ok(Failure::read_only()),
@@ -117,7 +121,7 @@ pub fn read_error(error: &ErrorResponseBody) -> io::Result<Failure> {
     };
     Ok(Failure {
         is_missing_table: code == "42P01",
-        ..Failure::from_server(fault, code, &field(error, b'M')?)
+        ..Failure::from_server(fault, code, &message)
     })
 }
 
