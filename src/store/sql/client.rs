@@ -10,6 +10,7 @@ use tokio::time::Instant;
 
 use super::connection::{self, Connection, Opening, Server, Session};
 use super::dialect::{Failure, Reply};
+use super::query::Sql;
 use crate::store::{Fault, StoreResult};
 
 pub struct Client {
@@ -27,12 +28,16 @@ impl Client {
     }
 
     pub async fn run(&self, sql: &str) -> StoreResult<(Reply, Session)> {
+        self.submit(Sql::Text(sql)).await
+    }
+
+    pub async fn submit(&self, sql: Sql<'_>) -> StoreResult<(Reply, Session)> {
         let attempt = async {
             let connection = self.connect().await?;
-            let mut outcome = connection.send(sql).await;
+            let mut outcome = connection.submit(sql).await;
             if let Some(cause) = outcome.as_ref().err().filter(|it| it.is_missing_table) {
                 self.create_tables(&connection, cause).await?;
-                outcome = connection.send(sql).await;
+                outcome = connection.submit(sql).await;
             }
             let (reply, session) = (outcome?, connection.session.clone());
             // It was given up as silent, but was only slow, and there may be no room for another.

@@ -5,9 +5,10 @@ use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::Sql;
+use super::Table;
 use super::connection::Server;
 use super::dialect::{Dialect, Tables};
+use super::statements::Templates;
 use crate::store::net::Address;
 use crate::store::tls::{Tls, TlsOptions};
 use crate::store::{Store, dsn};
@@ -34,6 +35,7 @@ pub struct Config {
     /// PostgreSQL's command-line options for the session, by which some hosts route it.
     #[cfg_attr(not(feature = "postgres"), expect(dead_code))]
     pub session_options: Option<String>,
+    pub is_in_quorum: bool,
     pub prefix: String,
     pub timeout: Duration,
 }
@@ -46,8 +48,9 @@ impl Config {
 
 impl dsn::Config for Arc<Config> {
     fn open(&self) -> Rc<dyn Store> {
-        Rc::new(Sql::new(Rc::new(Server {
+        Rc::new(Table::new(Rc::new(Server {
             tls: Tls::new(self.tls.clone()),
+            templates: Templates::new(self),
             config: Arc::clone(self),
         })))
     }
@@ -58,6 +61,11 @@ impl dsn::Config for Arc<Config> {
 
     fn timeout(&self) -> Duration {
         self.timeout
+    }
+
+    fn join_quorum(&mut self, _max_ttl: Duration) -> Result<(), String> {
+        Arc::get_mut(self).ok_or("it is in use")?.is_in_quorum = true;
+        Ok(())
     }
 }
 

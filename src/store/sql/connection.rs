@@ -4,18 +4,22 @@
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::future::poll_fn;
+use std::io;
 use std::pin::Pin;
 use std::rc::Rc;
 use std::sync::Arc;
 use std::task::{Context, Poll, Waker, ready};
 use std::time::Duration;
 
+use bytes::BytesMut;
 use futures_util::FutureExt;
 use futures_util::future::{LocalBoxFuture, Shared};
 use tokio::time::Instant;
 
 use super::config::Config;
 use super::dialect::{Failure, Incoming, Reply};
+use super::query::{Query, Sql};
+use super::statements::Templates;
 use super::wire::Wire;
 use crate::store::tls::Tls;
 use crate::store::{Fault, StoreError};
@@ -28,6 +32,7 @@ const IDLE_SECONDS: u32 = 30;
 pub struct Server {
     pub config: Arc<Config>,
     pub tls: Tls,
+    pub templates: Templates,
 }
 
 impl Server {
@@ -76,6 +81,17 @@ struct State {
     /// The requests that somebody still wants answered.
     wakers: BTreeMap<u64, Waker>,
     is_notified: bool,
+    /// For each kind of `Query`.
+    statements: [Preparation; 2],
+}
+
+/// A query goes as text until it has been prepared, so nothing ever waits for that or needs it.
+#[derive(Clone, Copy, PartialEq)]
+enum Preparation {
+    Unused,
+    UsedOnce,
+    Requested { number: u64 },
+    Done { id: u64 },
 }
 
 impl Connection {
@@ -93,8 +109,9 @@ impl Connection {
             outcomes: BTreeMap::new(),
             wakers: BTreeMap::new(),
             is_notified: false,
+            statements: [Preparation::Unused; 2],
         };
-        let request = state.send(&dialect.greeting());
+        let request = state.send_text(&dialect.greeting());
         let greeting = poll_fn(|context| state.poll_outcome(request, context)).await?;
         state.wakers.clear();
         if greeting.number(0, 2)? == 0 {
@@ -134,10 +151,18 @@ impl Connection {
         state.sent - state.received
     }
 
-    /// Writes at once. Requests run in the order of these calls, be they awaited or not.
     pub fn send(self: &Rc<Self>, sql: &str) -> Request {
+        self.submit(Sql::Text(sql))
+    }
+
+    /// Writes at once. Requests run in the order of these calls, be they awaited or not.
+    pub fn submit(self: &Rc<Self>, sql: Sql<'_>) -> Request {
+        let mut state = self.state.borrow_mut();
         Request {
-            number: self.state.borrow_mut().send(sql),
+            number: match sql {
+                Sql::Text(text) => state.send_text(text),
+                Sql::Query(query) => state.send_query(query),
+            },
             connection: Rc::clone(self),
         }
     }
@@ -160,13 +185,42 @@ impl State {
         self.wakers.len() as u64
     }
 
-    fn send(&mut self, sql: &str) -> u64 {
+    fn send_text(&mut self, sql: &str) -> u64 {
+        let dialect = self.server.config.dialect;
+        self.send(|outbox| dialect.write_request(sql, outbox))
+    }
+
+    fn send_query(&mut self, query: &Query<'_>) -> u64 {
+        let (dialect, kind) = (self.server.config.dialect, query.kind as usize);
+        match (dialect.preparer(), self.statements[kind]) {
+            (Some(preparer), Preparation::Done { id }) => {
+                return self.send(|outbox| preparer.write_execute(id, query, outbox));
+            }
+            (Some(preparer), Preparation::UsedOnce) => {
+                let number = self.send(|outbox| preparer.write_prepare(query, outbox));
+                self.wakers.remove(&number);
+                self.statements[kind] = Preparation::Requested { number };
+            }
+            (_, Preparation::Unused) => self.statements[kind] = Preparation::UsedOnce,
+            _ => {}
+        }
+        self.send_text(&query.text(dialect))
+    }
+
+    /// The statement that the next reply is the preparation of.
+    fn preparing(&self) -> Option<usize> {
+        let next = Preparation::Requested {
+            number: self.received,
+        };
+        self.statements.iter().position(|it| *it == next)
+    }
+
+    fn send(&mut self, write: impl FnOnce(&mut BytesMut) -> io::Result<()>) -> u64 {
         if self.sent == self.received {
             self.silent_since = Instant::now();
         }
         if let Ok(wire) = &mut self.wire {
-            let dialect = self.server.config.dialect;
-            let written = dialect.write_request(sql, &mut wire.outbox).and_then(|()| {
+            let written = write(&mut wire.outbox).and_then(|()| {
                 // With the waker of one who waits, in case the socket is full.
                 let waker = self.wakers.values().next().unwrap_or(Waker::noop());
                 let _ = wire.poll_flush(&mut Context::from_waker(waker))?;
@@ -200,8 +254,13 @@ impl State {
 
     fn poll_incoming(&mut self, context: &mut Context<'_>) -> Poll<Result<(), Failure>> {
         let dialect = self.server.config.dialect;
+        let preparer = self.preparing().and(dialect.preparer());
+        let read = |inbox: &mut BytesMut| match preparer {
+            Some(preparer) => preparer.read_prepared(inbox),
+            None => dialect.read(inbox),
+        };
         let wire = self.wire.as_mut().map_err(|failure| failure.clone())?;
-        match ready!(wire.poll_receive(context, |inbox| dialect.read(inbox))) {
+        match ready!(wire.poll_receive(context, read)) {
             Ok(Incoming::Notification) => self.is_notified = true,
             Ok(Incoming::Outcome(outcome)) if self.received < self.sent => self.deliver(outcome),
             Ok(Incoming::Outcome(_)) => self.fail(Failure::new(Fault::Broken, "it hung up")),
@@ -215,6 +274,9 @@ impl State {
             && matches!(failure.fault, Fault::Broken | Fault::Unavailable)
         {
             self.fail(Failure::new(Fault::Broken, &failure.message));
+        }
+        if let (Some(kind), Ok(reply)) = (self.preparing(), &outcome) {
+            self.statements[kind] = Preparation::Done { id: reply.matched };
         }
         if let Some(waker) = self.wakers.get(&self.received) {
             waker.wake_by_ref();

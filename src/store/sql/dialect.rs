@@ -6,6 +6,7 @@ use async_trait::async_trait;
 use bytes::BytesMut;
 
 use super::connection::Server;
+use super::query::Query;
 use super::wire::Wire;
 use crate::store::Fault;
 use crate::store::net::Socket;
@@ -22,6 +23,20 @@ pub trait Protocol: Sync {
 
     /// Takes a message from the front of `inbox`, once all of it is there.
     fn read(&self, inbox: &mut BytesMut) -> io::Result<Option<Incoming>>;
+
+    /// None where a pooler would lose prepared statements.
+    fn preparer(&self) -> Option<&dyn Preparer> {
+        None
+    }
+}
+
+pub trait Preparer {
+    fn write_prepare(&self, query: &Query<'_>, outbox: &mut BytesMut) -> io::Result<()>;
+
+    /// As `read`. The reply's `matched` is the statement's id.
+    fn read_prepared(&self, inbox: &mut BytesMut) -> io::Result<Option<Incoming>>;
+
+    fn write_execute(&self, id: u64, query: &Query<'_>, outbox: &mut BytesMut) -> io::Result<()>;
 }
 
 pub trait Dialect: Protocol {
@@ -31,10 +46,7 @@ pub trait Dialect: Protocol {
 
     fn quote(&self, identifier: &str) -> String;
 
-    fn hex_literal(&self, hex: &str) -> String;
-
-    /// Gives a literal the type of the `owner` column.
-    fn as_token(&self, literal: String) -> String;
+    fn hex_literal(&self, hex: &str, is_text: bool) -> String;
 
     /// The server's time, in microseconds since 1970.
     fn now(&self) -> &'static str;
@@ -57,8 +69,8 @@ pub trait Dialect: Protocol {
 
     fn create_tables(&self, tables: &Tables) -> String;
 
-    /// Selects the fence if the key is granted, and otherwise nothing.
-    fn acquire(&self, bid: &Bid<'_>) -> String;
+    /// The template of a `Query` that selects the fence if the key is granted, and else nothing.
+    fn acquire(&self, table: &str, is_not_withdrawn: &str) -> String;
 
     fn delete_some(&self, table: &str, condition: &str, limit: u32) -> String;
 
@@ -66,6 +78,9 @@ pub trait Dialect: Protocol {
     fn take_turn(&self, turn: u64, seconds: u32) -> String;
 
     fn pass_turn(&self, turn: u64) -> String;
+
+    /// Selects 1 if nobody has the turn, and otherwise 0.
+    fn is_turn_free(&self, turn: u64) -> String;
 
     /// Ends a release so that it notifies the first in line. None where that one has to poll.
     fn notification(&self, turn: u64) -> Option<String>;
@@ -76,15 +91,6 @@ pub struct Tables {
     pub locks: String,
     pub waiters: String,
     pub sweep_index: String,
-}
-
-/// The parts of an acquire, as SQL.
-pub struct Bid<'a> {
-    pub table: &'a str,
-    pub name: &'a str,
-    pub owner: &'a str,
-    pub lease: u128,
-    pub is_not_withdrawn: &'a str,
 }
 
 pub enum Incoming {

@@ -101,6 +101,7 @@ fn read(mut url: Url<'_>, defaults: Defaults<'_>) -> Result<Config, String> {
             false => None,
         },
         timeout: dsn::timeout_option(options, defaults)?,
+        is_in_quorum: false,
         dialect,
         address,
         user,

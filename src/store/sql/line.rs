@@ -20,12 +20,15 @@ use crate::store::{Fault, Wake};
 const BLOCK_SECONDS: u32 = 10;
 /// After the server had no room for a line, or refused one.
 const SHUT_FOR: Duration = Duration::from_secs(10);
+/// For how long a line that was joined is taken to be still in use.
+const IN_USE_FOR: Duration = Duration::from_secs(1);
 
 pub struct Line {
     server: Rc<Server>,
     opening: RefCell<Option<Opening>>,
     entry: RefCell<Option<Entry>>,
     shut_until: Cell<Option<Instant>>,
+    last_joined: Cell<Option<(u64, Instant)>>,
 }
 
 struct Entry {
@@ -58,6 +61,7 @@ impl Line {
             opening: RefCell::default(),
             entry: RefCell::default(),
             shut_until: Cell::default(),
+            last_joined: Cell::default(),
         }
     }
 
@@ -65,7 +69,17 @@ impl Line {
         Place(self.entry.borrow_mut().take_if(|it| it.token == token))
     }
 
+    /// The turn of the key that this client has just had to wait for.
+    pub fn recent_turn(&self) -> Option<u64> {
+        let recent = self
+            .last_joined
+            .get()
+            .filter(|it| it.1.elapsed() < IN_USE_FOR);
+        recent.map(|(turn, _)| turn)
+    }
+
     pub fn close(&self) {
+        self.last_joined.take();
         self.entry.take();
         self.opening.take();
     }
@@ -93,6 +107,7 @@ impl Line {
             if connection.backlog() > 2 {
                 return Ok(Wake::Never);
             }
+            self.last_joined.set(Some((turn, Instant::now())));
             self.entry.replace(Some(Entry {
                 token: token.into(),
                 request: Some(connection.send(&dialect.take_turn(turn, BLOCK_SECONDS))),

@@ -12,6 +12,7 @@ mod line;
 mod mysql;
 #[cfg(feature = "postgres")]
 mod postgres;
+mod query;
 mod receipts;
 mod row;
 mod statements;
@@ -31,6 +32,7 @@ use super::{
 use client::Client;
 use connection::Server;
 use line::Line;
+use query::Sql;
 use receipts::Receipts;
 use row::Row;
 use statements::{Count, Statements};
@@ -41,7 +43,7 @@ pub use dsn::{configure, configure_pdo, is_pdo, is_scheme};
 /// One release in this many is followed by a sweep, which deletes several times as many rows.
 const SWEEP_EVERY: u64 = 128;
 
-struct Sql {
+struct Table {
     server: Rc<Server>,
     client: Client,
     line: Line,
@@ -49,7 +51,7 @@ struct Sql {
     receipts: Receipts,
 }
 
-impl Sql {
+impl Table {
     fn new(server: Rc<Server>) -> Self {
         Self {
             client: Client::new(Rc::clone(&server)),
@@ -61,7 +63,7 @@ impl Sql {
     }
 
     fn statements(&self, name: &Name) -> Statements<'_> {
-        Statements::new(&self.server.config, &name.key)
+        Statements::new(&self.server, &name.key)
     }
 
     async fn look(&self, sql: String) -> StoreResult<Row> {
@@ -77,6 +79,19 @@ impl Sql {
             0 => Renewed::Gone,
             _ => Renewed::Kept { until: None },
         })
+    }
+
+    /// Whether a newcomer should join the line without asking first, which could starve those in
+    /// it. Only a key that was just waited for is worth the request. A quorum needs every vote.
+    async fn has_line(&self, statements: &Statements<'_>) -> StoreResult<bool> {
+        let config = &self.server.config;
+        match self.line.recent_turn() {
+            Some(turn) if !config.is_in_quorum && turn == statements.turn() => {
+                let (reply, _) = self.client.run(&config.dialect.is_turn_free(turn)).await?;
+                Ok(matches!(reply.number(0, 0), Ok(0)))
+            }
+            _ => Ok(false),
+        }
     }
 
     /// Finds out who was in the way, and keeps the claim among the waiters.
@@ -107,13 +122,14 @@ impl Sql {
 }
 
 #[async_trait(?Send)]
-impl Store for Sql {
+impl Store for Table {
     async fn acquire(&self, claim: &Claim, place: Option<Place>) -> StoreResult<Answer> {
         let (statements, token) = (self.statements(&claim.name), claim.token.as_str());
-        if place.is_some() {
-            self.waits.begin(token);
+        if place.is_some() && self.waits.begin(token) && self.has_line(&statements).await? {
+            return Ok(Answer::Busy(Busy::default()));
         }
-        let (reply, session) = self.client.run(&statements.acquire(claim)).await?;
+        let query = statements.acquire(claim);
+        let (reply, session) = self.client.submit(Sql::Query(&query)).await?;
         if reply.rows.is_empty() {
             let busy = self.refusal(claim, place).await;
             self.client.close_if_crowded();
@@ -151,17 +167,26 @@ impl Store for Sql {
         let receipt = self.receipts.expect(token);
         // Dropping it wakes the next in line.
         let place = self.line.place_of(token);
-        let sql = script([
-            (claim.is_in_doubt()).then(|| statements.withdraw(token)),
-            (claim.is_in_doubt() || self.waits.is_listed(token)).then(|| statements.unlist(token)),
-            Some(statements.release(token, receipt.id, !place.is_first())),
-        ]);
+        let (dialect, query) = (
+            self.server.config.dialect,
+            statements.release(token, receipt.id),
+        );
+        let notification = (dialect.notification(statements.turn())).filter(|_| !place.is_first());
+        let must_unlist = claim.is_in_doubt() || self.waits.is_listed(token);
+        let text = (must_unlist || notification.is_some()).then(|| {
+            script([
+                claim.is_in_doubt().then(|| statements.withdraw(token)),
+                must_unlist.then(|| statements.unlist(token)),
+                Some(query.text(dialect) + &notification.unwrap_or_default()),
+            ])
+        });
+        let sql = text.as_deref().map_or(Sql::Query(&query), Sql::Text);
         let sweep = async {
             if receipt.id.is_multiple_of(SWEEP_EVERY) {
                 self.client.post(&statements.sweep());
             }
         };
-        let (released, ()) = join(self.client.run(&sql), sweep).await;
+        let (released, ()) = join(self.client.submit(sql), sweep).await;
         drop(place);
         let had_grant = released?.0.matched > 0
             || receipt.is_vouched_for_by(&self.look(statements.look(Count::Nobody)).await?);

@@ -1,14 +1,15 @@
 //! The table logic. What it stores is a format: see docs/mysql.md and docs/postgresql.md.
 //!
 //! A release never deletes a row, since INSERT against DELETE deadlocks and lets fences go back.
-//! Statements are sent as text, so that they need nothing from a session that a pooler could swap.
 
 use std::time::Duration;
 
 use ring::digest::{Context, SHA256};
 
 use super::config::Config;
-use super::dialect::{Bid, Dialect, Tables};
+use super::connection::Server;
+use super::dialect::{Dialect, Tables};
+use super::query::{DIGEST, Kind, NAME, OWNER, Query, Value};
 use super::receipts::RECEIPTS_LENGTH;
 use super::waits::Listing;
 use crate::store::{Claim, Renewal};
@@ -32,15 +33,42 @@ pub struct Statements<'a> {
     dialect: &'a dyn Dialect,
     config: &'a Config,
     now: &'a str,
+    templates: &'a Templates,
+    bytes: Vec<u8>,
+    /// `bytes`, as a literal.
     name: String,
 }
 
+pub struct Templates {
+    acquire: String,
+    release: String,
+}
+
+impl Templates {
+    pub fn new(config: &Config) -> Self {
+        let (dialect, now) = (config.dialect, config.dialect.now());
+        let changes = format!(
+            "owner = '', expires_at = {}, \
+            receipts = LEFT(CONCAT({now}, {DIGEST}, receipts), {RECEIPTS_LENGTH})",
+            dialect.if_writable(now)
+        );
+        Self {
+            acquire: dialect.acquire(&config.tables.locks, &is_not_withdrawn(config, DIGEST)),
+            release: update_grant(config, NAME, &changes, &format!("owner = {OWNER}")),
+        }
+    }
+}
+
 impl<'a> Statements<'a> {
-    pub fn new(config: &'a Config, key: &[u8]) -> Self {
+    pub fn new(server: &'a Server, key: &[u8]) -> Self {
+        let config = &server.config;
+        let bytes = [config.prefix.as_bytes(), key].concat();
         Self {
             dialect: config.dialect,
+            templates: &server.templates,
             now: config.dialect.now(),
-            name: literal(config.dialect, &[config.prefix.as_bytes(), key].concat()),
+            name: Value::Bytes(&bytes).literal(config.dialect),
+            bytes,
             config,
         }
     }
@@ -52,14 +80,15 @@ impl<'a> Statements<'a> {
         digest(&[database, table, &self.name].map(String::as_bytes))
     }
 
-    pub fn acquire(&self, claim: &Claim) -> String {
-        self.dialect.acquire(&Bid {
-            table: &self.tables().locks,
-            name: &self.name,
-            owner: &self.owner(&claim.token),
+    pub fn acquire(&self, claim: &'a Claim) -> Query<'_> {
+        Query {
+            kind: Kind::Acquire,
+            template: &self.templates.acquire,
+            name: &self.bytes,
+            owner: &claim.token,
+            digest: mark(&claim.token),
             lease: microseconds(claim.lease),
-            is_not_withdrawn: &self.is_not_withdrawn(&claim.token),
-        })
+        }
     }
 
     pub fn renew(&self, token: &str, renewal: Renewal) -> String {
@@ -85,18 +114,15 @@ impl<'a> Statements<'a> {
         )
     }
 
-    pub fn release(&self, token: &str, receipt: u64, notifies: bool) -> String {
-        let (now, expiry) = (self.now, self.dialect.if_writable(self.now));
-        let receipts =
-            format!("LEFT(CONCAT({now}, '{receipt:016x}', receipts), {RECEIPTS_LENGTH})");
-        let mut release = self.update_grant(
-            &format!("owner = '', expires_at = {expiry}, receipts = {receipts}"),
-            &format!("owner = {}", self.owner(token)),
-        );
-        if notifies {
-            release.extend(self.dialect.notification(self.turn()));
+    pub fn release(&self, token: &'a str, receipt: u64) -> Query<'_> {
+        Query {
+            kind: Kind::Release,
+            template: &self.templates.release,
+            name: &self.bytes,
+            owner: token,
+            digest: format!("{receipt:016x}"),
+            lease: 0,
         }
-        release
     }
 
     /// Makes any acquire of this token that is still on its way void. The mark is in the key's own
@@ -163,20 +189,15 @@ impl<'a> Statements<'a> {
     }
 
     fn update_grant(&self, changes: &str, condition: &str) -> String {
-        let (Self { now, name, .. }, table) = (self, &self.tables().locks);
-        format!(
-            "UPDATE {table} SET {changes} WHERE name = {name} AND {condition} AND expires_at > {now}"
-        )
+        update_grant(self.config, &self.name, changes, condition)
     }
 
     fn is_not_withdrawn(&self, token: &str) -> String {
-        let (mark, table) = (mark(token), &self.tables().locks);
-        format!("POSITION('{mark}' IN {table}.withdrawn) = 0")
+        is_not_withdrawn(self.config, &format!("'{}'", mark(token)))
     }
 
     fn owner(&self, token: &str) -> String {
-        let literal = literal(self.dialect, token.as_bytes());
-        self.dialect.as_token(literal)
+        Value::Text(token).literal(self.dialect)
     }
 
     fn tables(&self) -> &Tables {
@@ -184,23 +205,20 @@ impl<'a> Statements<'a> {
     }
 }
 
-/// Nothing is ever escaped, so no setting of the server can change what a value means: bytes are
-/// either all harmless, and readable in the server's logs, or written in hexadecimal.
-fn literal(dialect: &dyn Dialect, bytes: &[u8]) -> String {
-    let is_harmless = |byte: &u8| byte.is_ascii_alphanumeric() || b" -./:_".contains(byte);
-    match bytes.iter().all(is_harmless) {
-        true => format!("'{}'", String::from_utf8_lossy(bytes)),
-        false => {
-            let nibbles = bytes.iter().flat_map(|byte| [byte >> 4, byte & 15]);
-            let hex = nibbles.map(|nibble| char::from(b"0123456789abcdef"[usize::from(nibble)]));
-            dialect.hex_literal(&String::from_iter(hex))
-        }
-    }
+fn update_grant(config: &Config, name: &str, changes: &str, condition: &str) -> String {
+    let (table, now) = (&config.tables.locks, config.dialect.now());
+    format!(
+        "UPDATE {table} SET {changes} WHERE name = {name} AND {condition} AND expires_at > {now}"
+    )
+}
+
+fn is_not_withdrawn(config: &Config, mark: &str) -> String {
+    format!("POSITION({mark} IN {}.withdrawn) = 0", config.tables.locks)
 }
 
 /// Rounds up, so that the server never keeps a key for less time than the client counts on.
-fn microseconds(duration: Duration) -> u128 {
-    duration.as_nanos().div_ceil(1000)
+fn microseconds(duration: Duration) -> u64 {
+    u64::try_from(duration.as_nanos().div_ceil(1000)).unwrap_or(u64::MAX)
 }
 
 /// The first eight bytes of the SHA-256.

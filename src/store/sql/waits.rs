@@ -42,8 +42,10 @@ pub struct Standing {
 }
 
 impl Waits {
-    pub fn begin(&self, token: &str) {
-        if self.with(token, |_| ()).is_none() {
+    /// False if the wait has begun already.
+    pub fn begin(&self, token: &str) -> bool {
+        let is_new = self.with(token, |_| ()).is_none();
+        if is_new {
             let mut waits = self.0.borrow_mut();
             waits.truncate(MOST_WAITS - 1);
             let wait = Wait {
@@ -55,6 +57,7 @@ impl Waits {
             };
             waits.insert(0, wait);
         }
+        is_new
     }
 
     pub fn end(&self, token: &str) {

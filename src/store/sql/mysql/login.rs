@@ -1,18 +1,17 @@
 //! MySQL's handshake: TLS, and the authentication plugins that servers have by default.
 
-use std::io;
 use std::panic::catch_unwind;
 
-use bytes::{Buf, BytesMut};
 use mysql_common::constants::CapabilityFlags;
 use mysql_common::io::ParseBuf;
 use mysql_common::packets::{
     AuthPlugin, AuthSwitchRequest, HandshakePacket, HandshakeResponse, SslRequest,
 };
-use mysql_common::proto::MySerialize;
 use mysql_common::{crypto, scramble};
 
-use super::protocol::{CAPABILITIES, END, ERROR, OK, read_error, read_packet, write_packet};
+use super::protocol::{
+    CAPABILITIES, END, ERROR, OK, read_error, read_packet, serialized, take, write_packet,
+};
 use crate::store::Fault;
 use crate::store::sql::connection::Server;
 use crate::store::sql::dialect::{Failure, malformed};
@@ -119,12 +118,6 @@ fn encrypted(password: &[u8], nonce: &[u8], key: &[u8]) -> Result<Vec<u8>, Failu
     })
 }
 
-fn serialized(packet: &impl MySerialize) -> Vec<u8> {
-    let mut bytes = Vec::new();
-    packet.serialize(&mut bytes);
-    bytes
-}
-
 impl Exchange {
     fn send(&mut self, payload: &[u8]) {
         write_packet(self.next_number, &[payload], &mut self.wire.outbox);
@@ -133,16 +126,8 @@ impl Exchange {
 
     /// Never empty.
     async fn receive(&mut self) -> Result<Vec<u8>, Failure> {
-        let take = |inbox: &mut BytesMut| {
-            let mut unread = &inbox[..];
-            let packet = match read_packet(&mut unread) {
-                Err(error) if error.kind() == io::ErrorKind::WouldBlock => return Ok(None),
-                packet => packet.map(|(number, payload)| (number, payload.to_vec()))?,
-            };
-            inbox.advance(inbox.len() - unread.len());
-            Ok(Some(packet))
-        };
-        let (number, payload) = self.wire.receive(take).await?;
+        let read = |unread: &mut &[u8]| read_packet(unread).map(|it| (it.0, it.1.to_vec()));
+        let (number, payload) = self.wire.receive(|inbox| take(inbox, read)).await?;
         self.next_number = number.wrapping_add(1);
         match payload[0] {
             ERROR => Err(read_error(&payload)?),

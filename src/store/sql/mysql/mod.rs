@@ -3,7 +3,8 @@
 mod login;
 mod protocol;
 
-use super::dialect::{Bid, Dialect, Tables};
+use super::dialect::{Dialect, Tables};
+use super::query::{LEASE, NAME, OWNER};
 use super::receipts::RECEIPTS_LENGTH;
 use super::statements::{ERA, LONGEST_NAME, WITHDRAWN_LENGTH};
 
@@ -27,12 +28,8 @@ impl Dialect for MySql {
         format!("`{identifier}`")
     }
 
-    fn hex_literal(&self, hex: &str) -> String {
+    fn hex_literal(&self, hex: &str, _is_text: bool) -> String {
         format!("X'{hex}'")
-    }
-
-    fn as_token(&self, literal: String) -> String {
-        literal
     }
 
     fn now(&self) -> &'static str {
@@ -92,24 +89,17 @@ impl Dialect for MySql {
 
     /// The fence comes back as the insert id, which is 0 for a refusal. Each assignment sees the
     /// ones before it, so `expires_at` is set last.
-    fn acquire(&self, bid: &Bid<'_>) -> String {
-        let Bid {
-            table,
-            name,
-            owner,
-            lease,
-            is_not_withdrawn,
-        } = bid;
-        let expiry = self.if_writable(&format!("{NOW} + {lease}"));
+    fn acquire(&self, table: &str, is_not_withdrawn: &str) -> String {
+        let expiry = self.if_writable(&format!("{NOW} + {LEASE}"));
         let is_free = format!("(owner = '' OR expires_at <= {NOW}) AND {is_not_withdrawn}");
-        let is_own = format!("owner = {owner} AND {is_not_withdrawn}");
+        let is_own = format!("owner = {OWNER} AND {is_not_withdrawn}");
         format!(
             "INSERT INTO {table} (name, owner, fence, depth, expires_at) \
-            VALUES ({name}, {owner}, LAST_INSERT_ID({NOW}), 1, {expiry}) ON DUPLICATE KEY UPDATE \
+            VALUES ({NAME}, {OWNER}, LAST_INSERT_ID({NOW}), 1, {expiry}) ON DUPLICATE KEY UPDATE \
             fence = GREATEST(fence, LAST_INSERT_ID( \
             IF({is_free}, GREATEST(fence + 1, {NOW}), IF({is_own}, fence, 0)))), \
-            depth = IF({is_free}, 1, depth), owner = IF({is_free}, {owner}, owner), \
-            expires_at = IF({is_own}, GREATEST(expires_at, {NOW} + {lease}), expires_at)"
+            depth = IF({is_free}, 1, depth), owner = IF({is_free}, {OWNER}, owner), \
+            expires_at = IF({is_own}, GREATEST(expires_at, {NOW} + {LEASE}), expires_at)"
         )
     }
 
@@ -123,6 +113,10 @@ impl Dialect for MySql {
 
     fn pass_turn(&self, turn: u64) -> String {
         format!("DO RELEASE_LOCK('distlock_{turn:016x}')")
+    }
+
+    fn is_turn_free(&self, turn: u64) -> String {
+        format!("SELECT IS_FREE_LOCK('distlock_{turn:016x}')")
     }
 
     fn notification(&self, _turn: u64) -> Option<String> {

@@ -7,14 +7,17 @@ use bytes::{Buf, BufMut, BytesMut};
 use mysql_common::constants::{CapabilityFlags, Command, StatusFlags};
 use mysql_common::io::ParseBuf;
 use mysql_common::packets::{
-    CommonOkPacket, ErrPacket, OkPacket, OkPacketDeserializer, OkPacketKind, OldEofPacket,
+    ComStmtExecuteRequestBuilder, CommonOkPacket, ErrPacket, OkPacket, OkPacketDeserializer,
+    OkPacketKind, OldEofPacket, StmtPacket,
 };
+use mysql_common::proto::MySerialize;
 
 use super::{MySql, login};
 use crate::store::Fault;
 use crate::store::net::Socket;
 use crate::store::sql::connection::Server;
-use crate::store::sql::dialect::{Failure, Incoming, Protocol, Reply, malformed};
+use crate::store::sql::dialect::{Failure, Incoming, Preparer, Protocol, Reply, malformed};
+use crate::store::sql::query::{Query, Value};
 use crate::store::sql::wire::{LONGEST_MESSAGE, Wire};
 
 pub const CAPABILITIES: CapabilityFlags = CapabilityFlags::CLIENT_PROTOCOL_41
@@ -48,15 +51,60 @@ impl Protocol for MySql {
     }
 
     fn read(&self, inbox: &mut BytesMut) -> io::Result<Option<Incoming>> {
-        let mut unread = &inbox[..];
-        match read_outcome(&mut unread) {
-            Err(error) if error.kind() == io::ErrorKind::WouldBlock => Ok(None),
-            outcome => {
-                inbox.advance(inbox.len() - unread.len());
-                Ok(Some(Incoming::Outcome(outcome?)))
-            }
+        Ok(take(inbox, read_outcome)?.map(Incoming::Outcome))
+    }
+
+    fn preparer(&self) -> Option<&dyn Preparer> {
+        Some(self)
+    }
+}
+
+impl Preparer for MySql {
+    fn write_prepare(&self, query: &Query<'_>, outbox: &mut BytesMut) -> io::Result<()> {
+        let sql = query.filled_with(|_| "?".into());
+        write_packet(
+            0,
+            &[&[Command::COM_STMT_PREPARE as u8], sql.as_bytes()],
+            outbox,
+        );
+        Ok(())
+    }
+
+    fn read_prepared(&self, inbox: &mut BytesMut) -> io::Result<Option<Incoming>> {
+        Ok(take(inbox, read_statement)?.map(Incoming::Outcome))
+    }
+
+    fn write_execute(&self, id: u64, query: &Query<'_>, outbox: &mut BytesMut) -> io::Result<()> {
+        let values = Vec::from_iter(query.values().map(|value| match value {
+            Value::Bytes(bytes) => bytes.into(),
+            Value::Text(text) => text.into(),
+            Value::Number(number) => mysql_common::Value::Int(number.cast_signed()),
+        }));
+        let (request, _) = ComStmtExecuteRequestBuilder::new(id as u32).build(&values);
+        write_packet(0, &[&serialized(&request)], outbox);
+        Ok(())
+    }
+}
+
+/// Takes from `inbox` what `read` has read, unless more of that has to come.
+pub fn take<T>(
+    inbox: &mut BytesMut,
+    read: impl FnOnce(&mut &[u8]) -> io::Result<T>,
+) -> io::Result<Option<T>> {
+    let mut unread = &inbox[..];
+    match read(&mut unread) {
+        Err(error) if error.kind() == io::ErrorKind::WouldBlock => Ok(None),
+        message => {
+            inbox.advance(inbox.len() - unread.len());
+            message.map(Some)
         }
     }
+}
+
+pub fn serialized(packet: &impl MySerialize) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    packet.serialize(&mut bytes);
+    bytes
 }
 
 /// `mysql_common`'s codec cannot number the packets of several requests that are under way at once.
@@ -106,6 +154,19 @@ fn read_outcome(unread: &mut &[u8]) -> io::Result<Result<Reply, Failure>> {
     }
 }
 
+/// Our prepared statements have parameters and select no columns.
+fn read_statement(unread: &mut &[u8]) -> io::Result<Result<Reply, Failure>> {
+    let statement: StmtPacket = match read_packet(unread)?.1 {
+        packet @ [ERROR, ..] => return read_error(packet).map(Err),
+        packet => ParseBuf(packet).parse(())?,
+    };
+    while !matches!(read_packet(unread)?.1, [END, ..]) {}
+    Ok(Ok(Reply {
+        rows: Vec::new(),
+        matched: statement.statement_id().into(),
+    }))
+}
+
 fn read_end<Kind: OkPacketKind>(packet: &[u8]) -> io::Result<OkPacket<'_>> {
     let end = ParseBuf(packet).parse::<OkPacketDeserializer<'_, Kind>>(CAPABILITIES);
     end.map(OkPacketDeserializer::into_inner)
@@ -142,6 +203,8 @@ pub fn read_error(packet: &[u8]) -> io::Result<Failure> {
         1290 | 1792 | 1836 | 1047 => Fault::Unavailable,
         // Killed, shut down or timed out; or a commit of unknown outcome.
         1053 | 1152..=1161 | 1180 | 1317 | 1927 | 3100 | 3101 | 4031 => Fault::Broken,
+        // A prepared statement that is lost or stale: the next connection starts with text.
+        1243 | 1615 => Fault::Broken,
         _ => Fault::Refused,
     };
     Ok(Failure {

@@ -3,7 +3,8 @@
 mod login;
 mod protocol;
 
-use super::dialect::{Bid, Dialect, Tables};
+use super::dialect::{Dialect, Tables};
+use super::query::{LEASE, NAME, OWNER};
 use super::statements::ERA;
 
 const NOW: &str = "(date_part('epoch', statement_timestamp()) * 1e6)::int8";
@@ -24,14 +25,10 @@ impl Dialect for Postgres {
         format!("\"{identifier}\"")
     }
 
-    fn hex_literal(&self, hex: &str) -> String {
-        format!("decode('{hex}', 'hex')")
-    }
-
-    fn as_token(&self, literal: String) -> String {
-        match literal.starts_with('\'') {
-            true => literal,
-            false => format!("convert_from({literal}, 'UTF8')"),
+    fn hex_literal(&self, hex: &str, is_text: bool) -> String {
+        match is_text {
+            true => format!("convert_from(decode('{hex}', 'hex'), 'UTF8')"),
+            false => format!("decode('{hex}', 'hex')"),
         }
     }
 
@@ -88,21 +85,14 @@ impl Dialect for Postgres {
     }
 
     /// NOT EXISTS only saves a refusal from locking the row, which would write to the log.
-    fn acquire(&self, bid: &Bid<'_>) -> String {
-        let Bid {
-            table,
-            name,
-            owner,
-            lease,
-            is_not_withdrawn,
-        } = bid;
+    fn acquire(&self, table: &str, is_not_withdrawn: &str) -> String {
         let is_live = format!("{table}.expires_at > excluded.fence");
         let is_own = format!("{table}.owner = excluded.owner");
         format!(
             "INSERT INTO {table} (name, owner, fence, depth, expires_at) \
-            SELECT {name}, {owner}, now, 1, now + {lease} FROM (SELECT {NOW} AS now) AS clock \
+            SELECT {NAME}, {OWNER}, now, 1, now + {LEASE} FROM (SELECT {NOW} AS now) AS clock \
             WHERE NOT EXISTS (SELECT FROM {table} \
-            WHERE name = {name} AND owner NOT IN ('', {owner}) AND expires_at > now) \
+            WHERE name = {NAME} AND owner NOT IN ('', {OWNER}) AND expires_at > now) \
             ON CONFLICT (name) DO UPDATE SET owner = excluded.owner, \
             fence = CASE WHEN {is_own} AND {is_live} THEN {table}.fence \
             ELSE GREATEST({table}.fence + 1, excluded.fence) END, \
@@ -130,6 +120,11 @@ impl Dialect for Postgres {
 
     fn pass_turn(&self, _turn: u64) -> String {
         "SELECT pg_advisory_unlock_all(); UNLISTEN *".into()
+    }
+
+    fn is_turn_free(&self, turn: u64) -> String {
+        let key = advisory_key(turn);
+        format!("SELECT pg_try_advisory_xact_lock_shared({key})::int")
     }
 
     /// Only if somebody has the turn: commits that notify wait for each other across the server.
