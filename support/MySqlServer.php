@@ -94,7 +94,7 @@ final class MySqlServer extends SqlServer
     {
         $path = $this->directory->path;
         // A starting server deletes the temporary tables that it finds, even another's.
-        $files = ['--no-defaults', "--datadir=$path/data", "--tmpdir=$path/tmp", '--innodb-log-file-size=16M'];
+        $files = ['--no-defaults', "--datadir=$path/data", "--tmpdir=$path/tmp"];
 
         return posix_geteuid() === 0 ? [...$files, '--user=root'] : $files;
     }

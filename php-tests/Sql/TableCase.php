@@ -299,6 +299,27 @@ abstract class TableCase extends SharedStoreCase
         self::assertGreaterThan(0, $waiter->result()->fence);
     }
 
+    public function testAProcessThatKeepsComingBackDoesNotStarveAWaiter(): void
+    {
+        $lock = $this->lock();
+        $turns = function (Channel $test) use ($lock): array {
+            $test->receive();
+
+            return array_map(fn () => $lock->synchronized(fn () => [usleep(2000), $lock->fence()][1]), range(1, 100));
+        };
+        $workers = [$this->fork($turns), $this->fork($turns), $this->fork($turns)];
+
+        array_map(fn (Fork $worker) => $worker->send(), $workers);
+
+        $served = [];
+        foreach ($workers as $number => $worker) {
+            $served += array_fill_keys($worker->result(), $number);
+        }
+        ksort($served);
+        $changes = count(array_diff_assoc(array_slice(array_values($served), 1), array_values($served)));
+        self::assertGreaterThan(100, $changes, 'The key should change hands most of the time');
+    }
+
     public function testAWaiterBacksOff(): void
     {
         $this->holder();

@@ -56,6 +56,11 @@ pub trait Dialect: Protocol {
     /// `value`, for a column that it must be an error to set on a read-only server.
     fn if_writable(&self, value: &str) -> String;
 
+    /// What a release sets `expires_at` to: the server's time.
+    fn time_of_release(&self) -> String {
+        self.if_writable(self.now())
+    }
+
     /// Introduces the assignments of an INSERT that finds its key taken.
     fn on_conflict(&self, key: &str) -> String;
 

@@ -49,6 +49,11 @@ impl Drop for Entry {
 pub struct Place(Option<Entry>);
 
 impl Place {
+    /// Wakes the next in line.
+    pub fn leave(&mut self) {
+        self.0 = None;
+    }
+
     pub fn is_first(&self) -> bool {
         self.0.as_ref().is_some_and(|it| it.request.is_none())
     }

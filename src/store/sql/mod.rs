@@ -138,11 +138,11 @@ impl Store for Table {
         let fence = reply.number(0, 0).map_err(|it| self.server.error(it))?;
         if self.waits.is_listed(token) {
             // If this fails, the entry expires.
-            let _ = self.client.run(&statements.unlist(token)).await;
+            self.client.post(&statements.unlist(token));
         }
         self.waits.end(token);
         if claim.is_detached {
-            drop(self.line.place_of(token));
+            self.line.place_of(token).leave();
             self.client.close_if_crowded();
         }
         Ok(Answer::Granted {
@@ -165,13 +165,14 @@ impl Store for Table {
     async fn release(&self, claim: &Claim) -> StoreResult<bool> {
         let (statements, token) = (self.statements(&claim.name), claim.token.as_str());
         let receipt = self.receipts.expect(token);
-        // Dropping it wakes the next in line.
-        let place = self.line.place_of(token);
+        let mut place = self.line.place_of(token);
         let (dialect, query) = (
             self.server.config.dialect,
             statements.release(token, receipt.id),
         );
-        let notification = (dialect.notification(statements.turn())).filter(|_| !place.is_first());
+        let notification = dialect.notification(statements.turn());
+        let wakes_early = notification.is_none();
+        let notification = notification.filter(|_| !place.is_first());
         let must_unlist = claim.is_in_doubt() || self.waits.is_listed(token);
         let text = (must_unlist || notification.is_some()).then(|| {
             script([
@@ -181,13 +182,17 @@ impl Store for Table {
             ])
         });
         let sql = text.as_deref().map_or(Sql::Query(&query), Sql::Text);
-        let sweep = async {
+        let behind_it = async {
+            // The next in line is on its way while this commits, and waits at the row's lock.
+            if wakes_early {
+                place.leave();
+            }
             if receipt.id.is_multiple_of(SWEEP_EVERY) {
                 self.client.post(&statements.sweep());
             }
         };
-        let (released, ()) = join(self.client.submit(sql), sweep).await;
-        drop(place);
+        let (released, ()) = join(self.client.submit(sql), behind_it).await;
+        place.leave();
         let had_grant = released?.0.matched > 0
             || receipt.is_vouched_for_by(&self.look(statements.look(Count::Nobody)).await?);
         self.receipts.settle(&receipt);

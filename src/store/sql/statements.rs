@@ -50,7 +50,7 @@ impl Templates {
         let changes = format!(
             "owner = '', expires_at = {}, \
             receipts = LEFT(CONCAT({now}, {DIGEST}, receipts), {RECEIPTS_LENGTH})",
-            dialect.if_writable(now)
+            dialect.time_of_release()
         );
         Self {
             acquire: dialect.acquire(&config.tables.locks, &is_not_withdrawn(config, DIGEST)),

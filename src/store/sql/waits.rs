@@ -7,7 +7,7 @@ use std::time::Duration;
 use tokio::time::Instant;
 
 /// A shorter wait is not worth two writes.
-const LISTED_AFTER: Duration = Duration::from_millis(50);
+const LISTED_AFTER: Duration = Duration::from_millis(100);
 /// How many of a key's listed waiters stay connected.
 const CONNECTED: u64 = 8;
 /// For each waiter ahead: the longest that a connected waiter trusts the line...

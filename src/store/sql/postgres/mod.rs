@@ -44,6 +44,15 @@ impl Dialect for Postgres {
         value.into()
     }
 
+    /// A release that a crash undoes only costs the rest of its lease. Where that is under a
+    /// minute, it does not wait for the disk; the next grant does, for both.
+    fn time_of_release(&self) -> String {
+        format!(
+            "{NOW} + CASE WHEN expires_at > {NOW} + 60000000 THEN 0 \
+            WHEN set_config('synchronous_commit', 'off', true) = 'off' THEN 0 END"
+        )
+    }
+
     fn on_conflict(&self, key: &str) -> String {
         format!("ON CONFLICT ({key}) DO UPDATE SET")
     }
