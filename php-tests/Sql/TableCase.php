@@ -266,14 +266,14 @@ abstract class TableCase extends SharedStoreCase
         $holder = $this->holder($lock);
 
         array_map(fn (Fork $waiter) => $waiter->send(), $waiters);
-        Clock::waitUntil(fn () => $this->waitersOnceThereIsRoom() === 100, 'the waiters to be listed', 30.0);
+        self::waitOnAFullServer(fn () => $this->store()->waiterCount($this->key) === 100, 'the waiters to be listed');
         Clock::sleep(3.0);
 
         // Eight waiters with two each, and the holder's and this process's own.
-        Clock::waitUntil(fn () => $this->server()->connections() <= 24, 'most waiters to be disconnected');
+        self::waitOnAFullServer(fn () => $this->server()->connections() <= 24, 'most waiters to be disconnected');
         $fences = [$holder->finish()->fence, ...array_map(fn (Fork $waiter) => $waiter->receive(), $waiters)];
         self::assertCount(101, array_unique($fences));
-        Clock::waitUntil(fn () => $this->server()->connections() <= 30, 'idle workers to leave room');
+        self::waitOnAFullServer(fn () => $this->server()->connections() <= 30, 'idle workers to leave room');
     }
 
     public function testAFullServerIsAnErrorOnlyOnceTheWaitIsOver(): void
@@ -364,13 +364,16 @@ abstract class TableCase extends SharedStoreCase
         $holder->finish();
     }
 
-    private function waitersOnceThereIsRoom(): int
+    /** Asks seldom, and puts up with a server that has no connection for the test. */
+    private static function waitOnAFullServer(callable $condition, string $what): void
     {
-        usleep(100_000);
-        try {
-            return $this->store()->waiterCount($this->key);
-        } catch (PDOException $error) {
-            return stripos($error->getMessage(), 'too many') === false ? throw $error : 0;
-        }
+        Clock::waitUntil(function () use ($condition): bool {
+            usleep(100_000);
+            try {
+                return $condition();
+            } catch (PDOException $error) {
+                return stripos($error->getMessage(), 'too many') === false ? throw $error : false;
+            }
+        }, $what, 30.0);
     }
 }
