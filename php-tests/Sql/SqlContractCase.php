@@ -37,6 +37,14 @@ abstract class SqlContractCase extends ContractCase
         self::assertGreaterThan(max($fences), Grant::of($this->lock(key: 'name-1'))->fence);
     }
 
+    /** Each renewal is a commit, and a loaded machine cannot make 500 of them a second. */
+    public function testChildrenForkedAmidRenewalsRenewTheirOwnLocksAndExit(): void
+    {
+        $this->lease *= 4;
+
+        parent::testChildrenForkedAmidRenewalsRenewTheirOwnLocksAndExit();
+    }
+
     /** A waiter far back is not connected, and asks only once a second. */
     public function testFiftyKilledWaitersDoNotDelayALiveOne(): void
     {
