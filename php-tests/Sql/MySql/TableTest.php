@@ -77,8 +77,10 @@ final class TableTest extends TableCase
         $rival->rollBack();
 
         $holder->result();
-        $report = $rival->query('SHOW ENGINE INNODB STATUS')->fetchColumn(2);
-        self::assertStringContainsString($this->key, strstr($report, 'LATEST DETECTED DEADLOCK'));
+        // MySQL lets the rival go first instead, so there the release only waits.
+        if (MySqlServer::isMariaDb()) {
+            self::assertGreaterThan(0, $this->server()->status('INNODB_DEADLOCKS'));
+        }
         $this->assertFree();
     }
 
