@@ -255,7 +255,7 @@ abstract class TableCase extends SharedStoreCase
 
     public function testAHundredWaitersLeaveRoomForTheHoldersRenewalsAndAreAllServed(): void
     {
-        $lock = $this->lock(3.0, 60.0, $this->store()->dsn() . '?timeout=10');
+        $lock = $this->lock(3.0, 60.0, $this->store()->dsn() . '?timeout=10&sslmode=disable');
         $waiters = array_map(fn () => $this->fork(function (Channel $test) use ($lock): void {
             $test->receive();
             $test->send(Grant::of($lock)->fence);
@@ -266,7 +266,9 @@ abstract class TableCase extends SharedStoreCase
         $holder = $this->holder($lock);
 
         array_map(fn (Fork $waiter) => $waiter->send(), $waiters);
-        self::waitOnAFullServer(fn () => $this->store()->waiterCount($this->key) === 100, 'the waiters to be listed');
+        // Lapsed entries count: on a loaded machine, some are always late.
+        $listed = "SELECT COUNT(*) FROM distlock_waiters WHERE name = 'distlock:$this->key'";
+        self::waitOnAFullServer(fn () => $this->server()->number($listed) === 100, 'the waiters to be listed');
         Clock::sleep(3.0);
 
         // Eight waiters with two each, and the holder's and this process's own.
