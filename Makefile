@@ -1,14 +1,14 @@
 # Each target installs the Debian packages that it needs and does not find.
 
 FRAMEWORKS     := php-laravel-framework php-symfony-framework-bundle php-symfony-lock php-symfony-messenger
-SERVERS        := redis-server zookeeper
+SERVERS        := redis-server mariadb-server postgresql etcd-server zookeeper php-redis php-mysql php-pgsql
 BUILD_PACKAGES := gcc libc6-dev libclang-dev php-cli php-dev
 PACK_PACKAGES  := dpkg-dev zip
 LINT_PACKAGES  := php-codesniffer shellcheck $(FRAMEWORKS)
-TEST_PACKAGES  := $(SERVERS) phpunit php-fpm php-redis php-sqlite3 php-psr-log prometheus libnss-wrapper valgrind $(FRAMEWORKS)
-TEST_PACKAGES  += $(PACK_PACKAGES) composer git unzip
+TEST_PACKAGES  := $(SERVERS) phpunit php-fpm php-sqlite3 php-psr-log prometheus libnss-wrapper valgrind $(FRAMEWORKS)
+TEST_PACKAGES  += $(PACK_PACKAGES) composer git unzip pgbouncer
 PEER_PACKAGES  := php-symfony-lock php-illuminate-cache php-illuminate-redis php-malkusch-lock
-BENCH_PACKAGES := $(SERVERS) php-redis $(PEER_PACKAGES)
+BENCH_PACKAGES := $(SERVERS) $(PEER_PACKAGES)
 
 # One profile for build, clippy and test, so that they share the compiled dependencies.
 CARGO_FLAGS := --release --locked
@@ -57,10 +57,11 @@ test-matrix: build
 	@scripts/require-packages $(TEST_PACKAGES)
 	scripts/test-matrix $(ARGS)
 
-# The Redis tests on Redis 6.2, Redis 8 and Valkey, from conda-forge.
+# The Redis tests on Redis 6.2, Redis 8 and Valkey, and the MySQL tests on MySQL, from conda-forge.
 test-servers: build
 	@scripts/require-packages $(TEST_PACKAGES)
 	scripts/test-servers
+	scripts/test-mysql
 
 # make phpunit ARGS='--filter Renewal'
 phpunit: build

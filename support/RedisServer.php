@@ -132,6 +132,14 @@ final class RedisServer
         return preg_match("/^$field:(.*)\r$/m", $this->text('INFO'), $match) ? $match[1] : null;
     }
 
+    /** Until it is old enough to vote in a quorum with this max_ttl. */
+    public function awaitUptime(float $seconds): void
+    {
+        // Redis counts whole seconds on its clock, so its uptime can be up to one too many.
+        $isOld = fn (): bool => (int) $this->info('uptime_in_seconds') >= $seconds + 1;
+        Clock::waitUntil($isOld, 'a server to come of age', 2 * $seconds + 10);
+    }
+
     public function isPrimary(): bool
     {
         try {

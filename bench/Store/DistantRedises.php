@@ -4,7 +4,6 @@ declare(strict_types=1);
 
 namespace DistLock\Bench\Store;
 
-use DistLock\Support\Clock;
 use DistLock\Support\FaultProxy;
 use DistLock\Support\RedisServer;
 use Redis;
@@ -13,8 +12,7 @@ use Redis;
 final class DistantRedises
 {
     private const DELAY = 0.002;
-    /** The default max_ttl, and a second for the rounding of the uptime. */
-    private const VOTING_AGE = 11;
+    private const DEFAULT_MAX_TTL = 10;
 
     /** @var list<RedisServer> */
     public readonly array $servers;
@@ -25,8 +23,7 @@ final class DistantRedises
     {
         $this->servers = array_map(static fn (int $_): RedisServer => RedisServer::start(), range(1, $count));
         $this->proxies = array_map(static function (RedisServer $server): FaultProxy {
-            $isMature = static fn (): bool => (int) $server->info('uptime_in_seconds') >= self::VOTING_AGE;
-            Clock::waitUntil($isMature, 'a server to come of age', 2 * self::VOTING_AGE);
+            $server->awaitUptime(self::DEFAULT_MAX_TTL);
             $proxy = FaultProxy::start($server->port);
             $proxy->delayReplies(self::DELAY);
 

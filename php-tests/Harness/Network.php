@@ -17,7 +17,7 @@ class Network
      * @param list<FaultProxy> $proxies
      * @param bool $broadcast whether a request goes to every server, or to just one
      */
-    public function __construct(private readonly array $proxies, private readonly bool $broadcast = false)
+    public function __construct(public readonly array $proxies, private readonly bool $broadcast = false)
     {
     }
 

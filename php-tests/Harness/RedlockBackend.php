@@ -4,7 +4,6 @@ declare(strict_types=1);
 
 namespace DistLock\Tests\Harness;
 
-use DistLock\Support\Clock;
 use DistLock\Support\RedisServer;
 
 /** Independent Redis servers, of which a majority grants a lock. They are old enough to vote unless restarted. */
@@ -79,16 +78,6 @@ final class RedlockBackend extends RedisDeployment
 
     private function isMature(RedisServer $member): bool
     {
-        // Redis counts whole seconds on its clock, so its uptime can be up to one too many.
-        return (int) $member->info('uptime_in_seconds') >= $this->maxTtl + 1;
-    }
-
-    private function awaitMaturity(): void
-    {
-        foreach ($this->servers as $member) {
-            while (!$this->isMature($member)) {
-                Clock::sleep(0.1);
-            }
-        }
+        array_map(fn (RedisServer $member) => $member->awaitUptime($this->maxTtl), $this->servers);
     }
 }

@@ -226,7 +226,7 @@ impl Ledger {
     /// Ends the holds that the Fiber began since the checkpoint, but none that a section runs under.
     pub fn end_job(&mut self, fiber: FiberId, since: u64) -> Vec<Entry> {
         let ended = self.remove_all(|it| {
-            it.fiber == fiber && it.checkpoint >= since && it.depth == it.manual.iter().sum()
+            it.fiber == fiber && it.checkpoint >= since && it.depth == it.manual.iter().sum::<u64>()
         });
         self.owners
             .entry(fiber)

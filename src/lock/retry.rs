@@ -24,6 +24,8 @@ pub struct Budget {
     patience: Duration,
     outlasts_outages: bool,
     is_awaited: bool,
+    /// An acquire spends its wait on a server that is only short of connections.
+    wait: Duration,
 }
 
 impl Budget {
@@ -36,6 +38,7 @@ impl Budget {
             patience: (timeout / 2).min(claim.lease / 3).max(LEAST_PATIENCE),
             outlasts_outages: claim.name.dsn.config().fails_over(),
             is_awaited: true,
+            wait: Duration::ZERO,
         }
     }
 
@@ -43,6 +46,7 @@ impl Budget {
         self.until = self
             .until
             .max(self.started + time_for_failover(claim, wait));
+        self.wait = wait;
         self
     }
 
@@ -55,6 +59,7 @@ impl Budget {
             patience: patience.max(LEAST_PATIENCE),
             outlasts_outages: true,
             is_awaited: false,
+            wait: Duration::ZERO,
         }
     }
 
@@ -65,7 +70,7 @@ impl Budget {
 
     fn allows_retry(&self, fault: Fault, failures: u32) -> bool {
         match fault {
-            Fault::Unavailable | Fault::Unsettled => true,
+            Fault::Unavailable | Fault::Unsettled | Fault::Full => true,
             Fault::Broken => self.outlasts_outages || failures < MOST_BREAKS,
             Fault::Unreachable => self.outlasts_outages,
             Fault::Denied | Fault::Refused => false,
@@ -93,7 +98,7 @@ type Attempts<'a, T> = VecDeque<(Instant, LocalBoxFuture<'a, StoreResult<T>>)>;
 pub async fn persist<'a, T>(
     store: &dyn Store,
     claim: &Claim,
-    budget: Budget,
+    mut budget: Budget,
     on_doubt: impl Fn(),
     send: impl Fn() -> LocalBoxFuture<'a, StoreResult<T>>,
 ) -> StoreResult<Answered<T>> {
@@ -101,6 +106,7 @@ pub async fn persist<'a, T>(
 
     let mut failures = 0;
     let mut last_failure = None;
+    let patience = budget.patience;
     let start = |attempts: &mut Attempts<'a, T>| {
         let sent = Instant::now();
         if attempts.len() == MOST_IN_FLIGHT {
@@ -108,7 +114,7 @@ pub async fn persist<'a, T>(
             attempts.remove(1);
         }
         attempts.push_back((sent, send()));
-        sent + budget.patience
+        sent + patience
     };
     let mut next_attempt = start(&mut attempts);
     loop {
@@ -120,6 +126,10 @@ pub async fn persist<'a, T>(
                     Err(error) => error,
                 };
                 failures += 1;
+                if error.fault == Fault::Full {
+                    let once_more = Instant::now() + claim.name.dsn.config().timeout();
+                    budget.until = budget.until.max(once_more.min(budget.started + budget.wait));
+                }
                 if matches!(error.fault, Fault::Broken | Fault::Unsettled) {
                     on_doubt();
                 }

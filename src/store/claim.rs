@@ -70,6 +70,8 @@ pub struct Claim {
     pub is_detached: bool,
     in_doubt: AtomicBool,
     withdrawn: AtomicBool,
+    #[cfg(feature = "etcd")]
+    pub(super) etcd: super::etcd::Bids,
 }
 
 impl Claim {
@@ -82,6 +84,8 @@ impl Claim {
             is_detached: false,
             in_doubt: AtomicBool::new(false),
             withdrawn: AtomicBool::new(false),
+            #[cfg(feature = "etcd")]
+            etcd: Default::default(),
         }
     }
 

@@ -122,12 +122,8 @@ impl Dsn {
 
 fn configure(source: &str, defaults: Defaults<'_>) -> Result<Box<dyn Config>, String> {
     let unsupported = |name: &str| {
-        format!(
-            "{} is not supported; the stores are redis://, rediss://, redis+sentinel://, \
-            redis+cluster://, redlock://, mysql://, postgres://, etcd://, zookeeper://, file:// \
-            and quorum(...)",
-            text::quoted(name)
-        )
+        let (name, stores) = (text::quoted(name), BUILT_IN.join(", "));
+        format!("{name} is not supported; this build's stores are {stores}")
     };
     if SYMFONY_STORES.contains(&source) {
         return Err(unsupported(source));
@@ -138,7 +134,15 @@ fn configure(source: &str, defaults: Defaults<'_>) -> Result<Box<dyn Config>, St
     {
         return configure_quorum(members, defaults);
     }
+    #[cfg(any(feature = "mysql", feature = "postgres"))]
+    if super::sql::is_pdo(source) {
+        return super::sql::configure_pdo(source, defaults);
+    }
     Url::read(source, |url| match url.scheme.as_str() {
+        #[cfg(any(feature = "mysql", feature = "postgres"))]
+        scheme if super::sql::is_scheme(scheme) => super::sql::configure(url, defaults),
+        #[cfg(feature = "etcd")]
+        "etcd" | "etcds" => super::etcd::configure(url, defaults),
         "file" => file::configure(url, defaults),
         scheme if redis::is_scheme(scheme) => redis::configure(url, defaults),
         #[cfg(feature = "zookeeper")]

@@ -18,11 +18,13 @@ pub enum Fault {
     Unavailable,
     /// The server is up, but the key is moving or its replicas lag.
     Unsettled,
+    /// The server is up, but has no connection to spare; the request was not sent.
+    Full,
 }
 
 impl Fault {
     pub fn may_have_run(self) -> bool {
-        !matches!(self, Self::Unreachable | Self::Denied)
+        !matches!(self, Self::Unreachable | Self::Denied | Self::Full)
     }
 }
 

@@ -3,6 +3,8 @@
 mod claim;
 mod dsn;
 mod error;
+#[cfg(feature = "etcd")]
+mod etcd;
 mod file;
 mod net;
 mod notice;
@@ -10,6 +12,8 @@ mod pool;
 mod quorum;
 mod race;
 mod redis;
+#[cfg(any(feature = "mysql", feature = "postgres"))]
+mod sql;
 mod tls;
 mod url;
 #[cfg(feature = "zookeeper")]
