@@ -204,5 +204,6 @@ fn tables(
     Ok((shown, tables))
 }
 
-#[cfg(all(test, feature = "mysql", feature = "postgres"))]
+#[cfg(test)]
+#[cfg(all(feature = "mysql", feature = "postgres"))]
 mod tests;
