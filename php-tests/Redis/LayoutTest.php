@@ -110,6 +110,7 @@ final class LayoutTest extends RedisCase
         self::assertSame('foreign', $this->redis->call('GET', $name));
     }
 
+    /** @group phpredis */
     public function testPhpredisWithASerializerAndCompressionMakesNoDifference(): void
     {
         $cache = new Redis();

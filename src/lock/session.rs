@@ -24,7 +24,7 @@ use crate::store::{Claim, Fault, Mode, Name, Renewal, StoreError, StoreResult};
 const EXIT_GRACE: Duration = Duration::from_millis(250);
 
 thread_local! {
-    // Never dropped: see `Generation`.
+    // Never dropped once inherited: see `Generation`.
     static SESSION: Cell<Option<&'static Session>> = const { Cell::new(None) };
 }
 
@@ -199,6 +199,15 @@ impl Session {
             .unconfirmed
             .finish(&self.caller.driver, EXIT_GRACE);
         self.caller.watchdog.finish_releases(EXIT_GRACE);
+    }
+
+    /// Lets the watchdog end. Nothing finds this session any more, so it may be freed.
+    pub fn end_thread(&self) {
+        SESSION.set(None);
+        self.caller
+            .unconfirmed
+            .finish(&self.caller.driver, EXIT_GRACE);
+        self.caller.watchdog.retire();
     }
 
     pub fn is_inherited(&self) -> bool {

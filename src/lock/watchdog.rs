@@ -65,6 +65,7 @@ struct Agenda {
     /// whose checks fall later, never have to wake it.
     alarm: Option<Instant>,
     next_ring: Option<Instant>,
+    is_retired: bool,
 }
 
 impl Agenda {
@@ -139,11 +140,28 @@ impl Watchdog {
             .wait_while_for(&mut self.agenda.lock(), unfinished, limit);
     }
 
+    /// Ends the thread, once it has finished its releases.
+    pub fn retire(&self) {
+        self.agenda.lock().is_retired = true;
+        self.changed.notify_one();
+    }
+
+    fn is_done(&self) -> bool {
+        let agenda = self.agenda.lock();
+        let is_release = |task: &Task| matches!(task, Task::Release { .. });
+        agenda.is_retired
+            && agenda.unfinished_releases == 0
+            && !agenda.checks.values().any(is_release)
+    }
+
     async fn run(&self) {
         let pool = Pool::default();
         let mut jobs = FuturesUnordered::new();
         loop {
             let alarm = self.start_due_jobs(&pool, &mut jobs);
+            if self.is_done() {
+                return;
+            }
             let work = async {
                 while jobs.next().await.is_some() {}
                 std::future::pending().await
@@ -244,5 +262,6 @@ impl Watchdog {
         let _ = persist(&*store, &claim, budget, || (), || store.release(&claim)).await;
         self.agenda.lock().unfinished_releases -= 1;
         self.releases_done.notify_all();
+        self.changed.notify_one();
     }
 }

@@ -1,7 +1,10 @@
-//! What happens when the module starts, and when a Fiber, a request or the process ends.
+//! What happens when the module starts, and when a Fiber, a request, a thread or the process ends.
 
 use std::ffi::{c_int, c_void};
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::ptr;
+
+use ext_php_rs::zend::{ModuleGlobal, ModuleGlobals};
 
 use super::{class, engine, events, exceptions, ini, interrupt};
 use crate::lock::{self, FiberId, Session};
@@ -9,6 +12,24 @@ use crate::telemetry::metrics;
 
 const SUCCESS: c_int = 0;
 const FAILURE: c_int = -1;
+
+pub static THREAD: ModuleGlobals<Thread> = ModuleGlobals::new();
+
+/// The engine tells of a thread's end only to a module with globals, which must have a size.
+#[derive(Default)]
+pub struct Thread(#[expect(dead_code)] u8);
+
+impl ModuleGlobal for Thread {
+    fn gshutdown(&mut self) {
+        if let Some(session) = Session::current().filter(|_| ext_php_rs::PHP_ZTS) {
+            let _ = catch_unwind(AssertUnwindSafe(|| {
+                session.end_thread();
+                // SAFETY: it was leaked from a box, and only requests and `current()` refer to it.
+                drop(unsafe { Box::from_raw(ptr::from_ref(session).cast_mut()) });
+            }));
+        }
+    }
+}
 
 /// Starts no thread and opens no socket: under FPM this runs in the master, before it forks.
 pub extern "C" fn start_module(_type: c_int, module_number: c_int) -> c_int {

@@ -21,6 +21,7 @@ use ext_php_rs::builders::ModuleBuilder;
 
 pub fn register(module: ModuleBuilder) -> ModuleBuilder {
     module
+        .globals(&lifecycle::THREAD)
         .startup_function(lifecycle::start_module)
         .shutdown_function(lifecycle::end_process)
         .request_shutdown_function(lifecycle::end_script)
