@@ -232,15 +232,11 @@ impl Hold {
         if let Renewed::Kept { until } = answer {
             state.fence_needs_write_back &= renewal.fence.is_none();
             let leased_until = sent + reliable_part(state.within_max_hold(renewal.lease, sent));
-            // A quorum's next majority may hang on no session. It vouches only for what it was asked.
-            let before = if until.is_some() {
-                state.leased_until
-            } else {
-                state.valid_until()
-            };
-            state.leased_until = before.max(leased_until);
-
-            state.session_until = reliable_until(until, sent).max(until.and(state.session_until));
+            // A quorum's next majority may hang on a session where the last did not, or the reverse.
+            // Neither takes back what the other vouched for.
+            let vouched = state.valid_until();
+            state.leased_until = leased_until.max(until.map_or(vouched, |_| state.leased_until));
+            state.session_until = reliable_until(until, sent).map(|until| until.max(vouched));
         } else if !state.released {
             state.loss.get_or_insert(Loss::Vanished);
         }

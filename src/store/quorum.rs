@@ -186,8 +186,10 @@ impl Quorum {
 
     async fn keep<'a>(
         &'a self,
+        lease: Duration,
         ask: impl Fn(&'a dyn Store) -> LocalBoxFuture<'a, StoreResult<Renewed>>,
     ) -> StoreResult<Renewed> {
+        let lease_ends = Instant::now() + lease;
         let verdict =
             |answers: &[Renewed]| self.verdict(answers, |it| matches!(it, Renewed::Kept { .. }));
         let is_settled = |answers: &[Renewed]| verdict(answers).is_some();
@@ -202,6 +204,15 @@ impl Quorum {
                 Renewed::Kept { until } => earlier(kept, *until),
                 Renewed::Gone => kept,
             });
+        // Beside a session, the other members vouch only for what they were asked just now.
+        let is_mixed = (votes.answers.iter()).any(|it| matches!(it, Renewed::Kept { until: None }));
+        let until = until.map(|until| {
+            if is_mixed {
+                until.min(lease_ends)
+            } else {
+                until
+            }
+        });
         Ok(Renewed::Kept { until })
     }
 
@@ -288,11 +299,13 @@ impl Store for Quorum {
     }
 
     async fn renew(&self, claim: &Claim, renewal: Renewal) -> StoreResult<Renewed> {
-        self.keep(|member| member.renew(claim, renewal)).await
+        self.keep(renewal.lease, |member| member.renew(claim, renewal))
+            .await
     }
 
     async fn transfer(&self, claim: &Claim, heir: &Claim) -> StoreResult<Renewed> {
-        self.keep(|member| member.transfer(claim, heir)).await
+        self.keep(heir.lease, |member| member.transfer(claim, heir))
+            .await
     }
 
     async fn inspect(&self, name: &Name) -> StoreResult<Inspection> {
