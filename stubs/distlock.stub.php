@@ -505,6 +505,29 @@ namespace {
         {
         }
 
+        /**
+         * The keys that any process holds now, sorted. It asks the store about each.
+         *
+         * @param string|null $dsn Default: distlock.dsn, else DISTLOCK_DSN.
+         * @return list<string>
+         * @throws ValueError|DistLock\StoreException
+         */
+        public static function keys(#[\SensitiveParameter] ?string $dsn = null): array
+        {
+        }
+
+        /**
+         * A sentence for each thing that is unsafe about the store. One for a check that the server
+         * refuses starts with "Not checked:".
+         *
+         * @param string|null $dsn Default: distlock.dsn, else DISTLOCK_DSN.
+         * @return list<string>
+         * @throws ValueError|DistLock\StoreException
+         */
+        public static function diagnose(#[\SensitiveParameter] ?string $dsn = null): array
+        {
+        }
+
         /** Prometheus text, summed over all processes forked from one, such as an FPM master's. */
         public static function metrics(): string
         {

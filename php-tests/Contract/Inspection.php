@@ -4,6 +4,7 @@ declare(strict_types=1);
 
 namespace DistLock\Tests\Contract;
 
+use DistLock;
 use DistLock\LockLostException;
 
 /** Any process can see a key's holder, and end its hold. */
@@ -15,6 +16,25 @@ trait Inspection
 
         self::assertSame(['holders' => [], 'waiters' => 0], $this->lock()->inspect());
         self::assertFalse($this->lock()->forceRelease());
+    }
+
+    public function testKeysListsWhatIsHeldUnderThePrefixAndNothingElse(): void
+    {
+        $dsn = $this->store()->dsn();
+        // Each character is a wildcard or a quote somewhere.
+        $prefix = "$this->key*?[a]\\%_'é:";
+        ini_set('distlock.prefix', "$this->key-xa\\yz'é:");
+        $this->lock(key: 'of another prefix')->acquire();
+        ini_set('distlock.prefix', $prefix);
+        self::assertSame([], DistLock::keys($dsn));
+
+        // More than fit on a page.
+        $held = ['.', '42', "a/b%2F \n\0\xff'{x}", str_repeat('long', 256), ...array_map(strval(...), range(100, 230))];
+        array_map(fn (string $key) => $this->lock(key: $key)->acquire(), $held);
+        $this->lock(key: 'released')->synchronized(fn () => null);
+
+        sort($held, SORT_STRING);
+        self::assertSame($held, $this->elsewhere(fn () => DistLock::keys($dsn)));
     }
 
     public function testInspectionShowsTheHolderItsCountAndItsTimeLeft(): void

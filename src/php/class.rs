@@ -74,6 +74,8 @@ fn static_methods() -> Vec<Method> {
         "uninterruptible"(required("step", Callable)) -> Mixed => methods::uninterruptible;
         "checkpoint"() -> Long => methods::checkpoint;
         "reset"(optional("since", Long, "0")) -> Void => methods::reset;
+        "keys"(optional("dsn", DataType::String, "null")) -> Array => inspection::keys;
+        "diagnose"(optional("dsn", DataType::String, "null")) -> Array => inspection::diagnose;
         "metrics"() -> DataType::String => events::metrics;
         "onEvent"(nullable("listener", Callable)) -> Void => events::on_event;
     });
@@ -137,6 +139,8 @@ pub fn register() -> ext_php_rs::error::Result<()> {
             hide_dsn(class, "__construct", 4);
             hide_dsn(class, "shared", 4);
             hide_dsn(class, "semaphore", 5);
+            hide_dsn(class, "keys", 1);
+            hide_dsn(class, "diagnose", 1);
             DistLock::get_metadata().set_ce(class);
             DistLock::get_metadata().set_arg_info(signatures);
         })

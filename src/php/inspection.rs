@@ -1,4 +1,6 @@
-//! `inspect()` and `forceRelease()`.
+//! `inspect()`, `forceRelease()`, `keys()` and `diagnose()`.
+
+use std::sync::Arc;
 
 use ext_php_rs::binary::Binary;
 use ext_php_rs::boxed::ZBox;
@@ -6,14 +8,14 @@ use ext_php_rs::error::Result;
 use ext_php_rs::types::{ZendHashTable, Zval};
 use ext_php_rs::zend::ExecuteData;
 
-use super::arguments::parse;
+use super::arguments::{Text, parse};
 use super::class::DistLock;
 use super::exceptions::or_throw;
-use super::interrupt;
 use super::object::this;
 use super::signature::{Exit, Outcome};
+use super::{construct, interrupt};
 use crate::lock::{self, Claimant, LockError, Session};
-use crate::store::{Holder, Inspection, Mode, Name};
+use crate::store::{Dsn, Holder, Inspection, Mode, Name};
 
 pub fn inspect(frame: &mut ExecuteData, result: &mut Zval) -> Outcome {
     parse!(frame, c"");
@@ -29,6 +31,37 @@ pub fn force_release(frame: &mut ExecuteData, result: &mut Zval) -> Outcome {
     interrupt::raise();
     let were_held = for_each(&this::<DistLock>(frame)?.names, Session::force_release)?;
     result.set_bool(were_held.contains(&true));
+    Ok(())
+}
+
+pub fn keys(frame: &mut ExecuteData, result: &mut Zval) -> Outcome {
+    survey(frame, result, Session::keys)
+}
+
+pub fn diagnose(frame: &mut ExecuteData, result: &mut Zval) -> Outcome {
+    survey(frame, result, Session::diagnose)
+}
+
+fn survey<T: AsRef<[u8]>>(
+    frame: &mut ExecuteData,
+    result: &mut Zval,
+    ask: impl Fn(&Session, &Arc<Dsn>) -> Result<Vec<T>, LockError>,
+) -> Outcome {
+    let mut dsn = Text::NULL;
+    parse!(frame, c"|S!", dsn);
+    let dsn = construct::dsn(1, &dsn)?;
+    // What an exception shows in place of a key.
+    let names = [Name {
+        key: b"*"[..].into(),
+        dsn,
+    }];
+    let answer = || ask(Session::get()?, &names[0].dsn);
+    let mut list = ZendHashTable::new();
+    for item in or_throw(&names, answer())? {
+        list.push(Binary::new(item.as_ref()))
+            .map_err(|_| Exit::Thrown)?;
+    }
+    result.set_hashtable(list);
     Ok(())
 }
 

@@ -41,6 +41,11 @@ pub trait Config: fmt::Display + Send + Sync {
     fn prefix(&self) -> &str;
     fn timeout(&self) -> Duration;
 
+    /// A sentence for each of these settings that is unsafe.
+    fn risks(&self) -> Vec<String> {
+        Vec::new()
+    }
+
     /// Whether another server takes over from one that fails, which is worth waiting for.
     fn fails_over(&self) -> bool {
         false

@@ -14,6 +14,7 @@ mod race;
 mod redis;
 #[cfg(any(feature = "mysql", feature = "postgres"))]
 mod sql;
+mod survey;
 mod tls;
 mod url;
 #[cfg(feature = "zookeeper")]
@@ -31,6 +32,7 @@ pub use dsn::{BUILT_IN, Defaults, Dsn, timeout};
 pub use error::{Fault, StoreError, StoreResult};
 pub use notice::take_notices;
 pub use pool::{Pool, Recent};
+pub use survey::{Cursor, Page, not_checked};
 
 /// One thread's client of a store.
 ///
@@ -53,6 +55,18 @@ pub trait Store {
 
     /// Who holds the key, as of now, and how many wait for it.
     async fn inspect(&self, name: &Name) -> StoreResult<Inspection>;
+
+    /// A page of keys, among which is each that stays held throughout the listing. Of `name`,
+    /// only the DSN counts.
+    async fn keys(&self, name: &Name, from: &Cursor) -> StoreResult<Page>;
+
+    /// A sentence for each thing about the servers that is unsafe, or that they will not tell.
+    async fn diagnose(&self, name: &Name) -> StoreResult<Vec<String>>;
+
+    /// The stores that this one is made of, each of which has keys and risks of its own.
+    fn members(&self) -> &[Rc<dyn Store>] {
+        &[]
+    }
 
     /// Makes a detached claim's grant `heir`'s, in one step and with the same fence. It then lasts
     /// for `heir.lease`, be that longer or shorter than before. The heir has another token, and

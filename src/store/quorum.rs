@@ -14,8 +14,8 @@ use futures_util::stream::FuturesUnordered;
 use tokio::time::{Instant, timeout_at};
 
 use super::{
-    Answer, Busy, Claim, Fault, Fence, Holder, Inspection, KeptUntil, Name, Place, Renewal,
-    Renewed, Store, StoreError, StoreResult, Wake, dsn,
+    Answer, Busy, Claim, Cursor, Fault, Fence, Holder, Inspection, KeptUntil, Name, Page, Place,
+    Renewal, Renewed, Store, StoreError, StoreResult, Wake, dsn,
 };
 
 /// How much longer the other members get, once a majority has answered without settling it.
@@ -46,6 +46,10 @@ impl dsn::Config for Config {
         Rc::new(Quorum(
             self.members.iter().map(|member| member.open()).collect(),
         ))
+    }
+
+    fn risks(&self) -> Vec<String> {
+        self.members.iter().flat_map(|it| it.risks()).collect()
     }
 
     fn prefix(&self) -> &str {
@@ -306,6 +310,18 @@ impl Store for Quorum {
     async fn transfer(&self, claim: &Claim, heir: &Claim) -> StoreResult<Renewed> {
         self.keep(heir.lease, |member| member.transfer(claim, heir))
             .await
+    }
+
+    async fn keys(&self, _: &Name, _: &Cursor) -> StoreResult<Page> {
+        Ok(Page::default())
+    }
+
+    async fn diagnose(&self, _: &Name) -> StoreResult<Vec<String>> {
+        Ok(Vec::new())
+    }
+
+    fn members(&self) -> &[Rc<dyn Store>] {
+        &self.0
     }
 
     async fn inspect(&self, name: &Name) -> StoreResult<Inspection> {

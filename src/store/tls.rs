@@ -73,6 +73,17 @@ impl TlsOptions {
         Ok(Some(tls))
     }
 
+    pub fn risk(&self, store: impl std::fmt::Display) -> Option<String> {
+        let flaw = match (self.trusts_any_issuer, self.trusts_any_name) {
+            (true, _) => "verifies nothing, so anyone on the way",
+            (false, true) => {
+                "does not verify the name, so anyone with a certificate from the same CA"
+            }
+            (false, false) => return None,
+        };
+        Some(format!("TLS to {store} {flaw} can pose as the server."))
+    }
+
     pub fn client_config(&self) -> io::Result<ClientConfig> {
         #[allow(
             deprecated,

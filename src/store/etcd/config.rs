@@ -81,6 +81,10 @@ impl dsn::Config for Config {
         Rc::new(Etcd::new(self))
     }
 
+    fn risks(&self) -> Vec<String> {
+        Vec::from_iter(self.tls.as_ref().and_then(|tls| tls.risk(self)))
+    }
+
     fn prefix(&self) -> &str {
         &self.prefix
     }

@@ -12,7 +12,7 @@ use tokio::time::{Instant, timeout};
 
 use super::config::Config;
 use super::grpc::{Channel, Failure, Replies};
-use super::proto::{LeaseReply, LeaseRequest, Login, LoginReply};
+use super::proto::{LeaseReply, LeaseRequest, Login, LoginReply, MemberList};
 use super::proto::{Txn, TxnReply, WatchReply, WatchRequest};
 use crate::store::net::Address;
 use crate::store::tls::Tls;
@@ -24,6 +24,7 @@ const KEEP_ALIVE: &str = "/etcdserverpb.Lease/LeaseKeepAlive";
 const TIME_TO_LIVE: &str = "/etcdserverpb.Lease/LeaseTimeToLive";
 const REVOKE: &str = "/etcdserverpb.Lease/LeaseRevoke";
 const WATCH: &str = "/etcdserverpb.Watch/Watch";
+const MEMBER_LIST: &str = "/etcdserverpb.Cluster/MemberList";
 const AUTHENTICATE: &str = "/etcdserverpb.Auth/Authenticate";
 
 const NO_LEASE: &str = "requested lease not found";
@@ -133,6 +134,11 @@ impl Link {
     pub async fn revoke(&self, lease: i64) -> StoreResult<()> {
         let request = LeaseRequest { number: lease };
         self.call::<()>(REVOKE, &request).await.map(drop)
+    }
+
+    pub async fn voters(&self) -> StoreResult<usize> {
+        let MemberList { members } = self.required(self.call(MEMBER_LIST, &()).await?)?;
+        Ok(members.iter().filter(|it| !it.is_learner).count())
     }
 
     /// Returns once the watch is in place. Its next reply tells of the key's deletion.

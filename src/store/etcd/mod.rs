@@ -13,6 +13,7 @@ mod proto;
 mod release;
 mod renew;
 mod request;
+mod survey;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -21,9 +22,10 @@ use async_trait::async_trait;
 use futures_util::future::BoxFuture;
 use tokio::runtime::Handle;
 
+use super::survey::too_few_voters;
 use super::{
-    Answer, Busy, Claim, Holder, Inspection, Mode, Name, Place, Renewal, Renewed, Store,
-    StoreResult, Wake,
+    Answer, Busy, Claim, Cursor, Holder, Inspection, Mode, Name, Page, Place, Renewal, Renewed,
+    Store, StoreResult, Wake,
 };
 use bid::Bid;
 pub use bid::Bids;
@@ -105,6 +107,15 @@ impl Store for Etcd {
             Ok(request) => request.await_turn().await.unwrap_or(Wake::Never),
             Err(_) => Wake::Never,
         }
+    }
+
+    async fn keys(&self, _: &Name, from: &Cursor) -> StoreResult<Page> {
+        survey::list(&*self.members.link().await?, &self.prefix, from).await
+    }
+
+    async fn diagnose(&self, name: &Name) -> StoreResult<Vec<String>> {
+        let voters = self.members.link().await?.voters().await;
+        too_few_voters(&self.cluster, name, voters)
     }
 
     async fn inspect(&self, name: &Name) -> StoreResult<Inspection> {

@@ -238,6 +238,10 @@ impl TxnReply {
         self.outcomes.get(index)?.found.kvs.first()
     }
 
+    pub fn all_found(&self, index: usize) -> &[KeyValue] {
+        self.outcomes.get(index).map_or(&[], |it| &it.found.kvs)
+    }
+
     pub fn count(&self, index: usize) -> u64 {
         self.outcomes.get(index).map_or(0, |it| it.found.count)
     }
@@ -306,4 +310,16 @@ pub struct Login {
 pub struct LoginReply {
     #[prost(string, tag = 2)]
     pub token: String,
+}
+
+#[derive(Message)]
+pub struct Member {
+    #[prost(bool, tag = 5)]
+    pub is_learner: bool,
+}
+
+#[derive(Message)]
+pub struct MemberList {
+    #[prost(message, repeated, tag = 2)]
+    pub members: Vec<Member>,
 }

@@ -10,7 +10,7 @@ use super::bid::{Bid, State};
 use super::layout::{Entry, read_offset};
 use super::lease::{Lease, Spares};
 use super::link::Link;
-use super::proto::{Txn, TxnReply};
+use super::proto::{KeyValue, Txn, TxnReply};
 use crate::store::{Fault, StoreError, StoreResult};
 use crate::text;
 
@@ -123,8 +123,11 @@ impl Request {
 }
 
 pub fn entry_in(link: &Link, reply: &TxnReply, index: usize) -> StoreResult<Option<Entry>> {
-    let read = |found| Entry::read(found).ok_or_else(|| foreign(link, &found.key));
-    reply.found(index).map(read).transpose()
+    reply.found(index).map(|it| entry_of(link, it)).transpose()
+}
+
+pub fn entry_of(link: &Link, found: &KeyValue) -> StoreResult<Entry> {
+    Entry::read(found).ok_or_else(|| foreign(link, &found.key))
 }
 
 fn foreign(link: &Link, key: &[u8]) -> StoreError {

@@ -7,7 +7,7 @@ use std::os::unix::fs::{FileExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use percent_encoding::{AsciiSet, CONTROLS, percent_encode};
+use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, percent_encode};
 use ring::digest::{SHA256, digest};
 
 use super::record::Record;
@@ -90,6 +90,26 @@ impl Directory {
         Ok(outcome)
     }
 
+    /// Those that have a record. It needs no guard, since a record is replaced whole.
+    pub fn keys(&self) -> io::Result<Vec<Vec<u8>>> {
+        let mut keys = Vec::new();
+        for entry in found(fs::read_dir(&self.path))?.into_iter().flatten() {
+            let name = entry?.file_name();
+            let name = name.to_str().and_then(|it| it.strip_prefix(&self.prefix));
+            if let Some(name) = name.filter(|it| guard_of(it).is_some())
+                && let Some(text) = found(fs::read_to_string(self.file(name)))?
+            {
+                keys.extend(Record::shown_key(&text).map(|it| percent_decode_str(it).collect()));
+            }
+        }
+        Ok(keys)
+    }
+
+    pub fn is_open_to_all(&self) -> io::Result<bool> {
+        let directory = found(fs::metadata(&self.path))?;
+        Ok(directory.is_some_and(|it| it.permissions().mode() & 0o002 != 0))
+    }
+
     fn sweep(&self, guard_number: u8, spared: &str) -> io::Result<()> {
         for entry in fs::read_dir(&self.path)? {
             let name = entry?.file_name();
@@ -140,6 +160,13 @@ impl Directory {
             }
         }
         Ok(guard)
+    }
+}
+
+fn found<T>(outcome: io::Result<T>) -> io::Result<Option<T>> {
+    match outcome {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+        outcome => outcome.map(Some),
     }
 }
 

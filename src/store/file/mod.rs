@@ -11,9 +11,10 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 
+use super::survey::checked;
 use super::{
-    Answer, Busy, Claim, Fault, Holder, Inspection, Name, Place, Renewal, Renewed, Store,
-    StoreError, StoreResult, Wake,
+    Answer, Busy, Claim, Cursor, Fault, Holder, Inspection, Name, Page, Place, Renewal, Renewed,
+    Store, StoreError, StoreResult, Wake,
 };
 use bell::Bell;
 use directory::Directory;
@@ -34,8 +35,12 @@ impl Files {
         change: impl FnOnce(&mut Record) -> T,
     ) -> StoreResult<T> {
         let changed = self.directory.change(&name.key, change).await;
-        changed.map_err(|cause| StoreError::new(Fault::Refused, &name.dsn, cause))
+        changed.map_err(|cause| refused(name, cause))
     }
+}
+
+fn refused(name: &Name, cause: std::io::Error) -> StoreError {
+    StoreError::new(Fault::Refused, &name.dsn, cause)
 }
 
 fn renewed(is_kept: bool) -> Renewed {
@@ -67,6 +72,29 @@ impl Store for Files {
     async fn transfer(&self, claim: &Claim, heir: &Claim) -> StoreResult<Renewed> {
         let transfer = |record: &mut Record| renewed(record.transfer(&claim.token, heir));
         self.change(&claim.name, transfer).await
+    }
+
+    async fn keys(&self, name: &Name, _: &Cursor) -> StoreResult<Page> {
+        let keys = self
+            .directory
+            .keys()
+            .map_err(|cause| refused(name, cause))?;
+        Ok(Page { keys, next: None })
+    }
+
+    async fn diagnose(&self, name: &Name) -> StoreResult<Vec<String>> {
+        let risk = format!(
+            "Any user may write to {}, and so end or forge a hold.",
+            name.dsn
+        );
+        let is_open = self
+            .directory
+            .is_open_to_all()
+            .map_err(|cause| refused(name, cause));
+        checked(
+            "the directory's mode",
+            is_open.map(|it| Vec::from_iter(it.then_some(risk))),
+        )
     }
 
     async fn inspect(&self, name: &Name) -> StoreResult<Inspection> {

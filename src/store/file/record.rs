@@ -77,6 +77,10 @@ impl Record {
         Some(record)
     }
 
+    pub fn shown_key(text: &str) -> Option<&str> {
+        text.lines().next()?.strip_prefix(HEADER)
+    }
+
     /// Empty if nobody holds the key or waits for it.
     pub fn write(&self, shown_key: &str) -> String {
         let word = |mode: Mode| mode.capacity().map_or("x".into(), |it| it.to_string());

@@ -84,6 +84,10 @@ impl dsn::Config for Config {
         ))
     }
 
+    fn risks(&self) -> Vec<String> {
+        Vec::from_iter(self.tls.as_ref().and_then(|tls| tls.risk(self)))
+    }
+
     fn prefix(&self) -> &str {
         &self.prefix
     }

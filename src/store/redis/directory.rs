@@ -141,6 +141,16 @@ impl Directory {
         }
     }
 
+    /// The lowest slot of each primary, in order.
+    pub fn first_slots(&self) -> Vec<u16> {
+        let mut shards = self.view.borrow().to_vec();
+        shards.sort_by_key(|shard| (shard.primary.clone(), *shard.slots.start()));
+        shards.dedup_by_key(|shard| shard.primary.clone());
+        let mut slots = Vec::from_iter(shards.iter().map(|shard| *shard.slots.start()));
+        slots.sort_unstable();
+        slots
+    }
+
     fn view_life(&self) -> Duration {
         // A Cluster node redirects when it is no longer the one to ask; an old primary does not.
         Duration::from_secs(match self.authority {

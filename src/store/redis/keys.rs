@@ -99,6 +99,17 @@ impl ToRedisArgs for Key<'_> {
     }
 }
 
+/// Matches the name of every `Keys::lock`.
+pub fn lock_pattern(prefix: &str) -> Vec<u8> {
+    let escaped = prefix.bytes().flat_map(|byte| [b'\\', byte]);
+    escaped.chain(*b"{??}:lock:*").collect()
+}
+
+/// The key in a name that `lock_pattern` matches.
+pub fn of_lock<'a>(prefix: &str, name: &'a [u8]) -> Option<&'a [u8]> {
+    name.get(prefix.len() + "{00}:lock:".len()..)
+}
+
 pub fn channel(prefix: &str, listener: &str) -> String {
     format!("{prefix}wake:{listener}")
 }

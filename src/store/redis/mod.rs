@@ -18,6 +18,7 @@ mod node;
 mod reply;
 mod script;
 mod sentinel;
+mod survey;
 
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -28,8 +29,8 @@ use async_trait::async_trait;
 use uuid::Uuid;
 
 use super::{
-    Answer, Batch, Busy, Claim, Inspection, Mode, Name, Place, Renewal, Renewed, Store,
-    StoreResult, Wake,
+    Answer, Batch, Busy, Claim, Cursor, Inspection, Mode, Name, Page, Place, Renewal, Renewed,
+    Store, StoreResult, Wake,
 };
 use calls::{ModeOf, milliseconds, read_answer, read_inspection, read_renewed};
 use client::{Client, Request, Topology};
@@ -180,6 +181,14 @@ impl Store for Redis {
             is_vote: false,
         };
         Ok(self.client.run(request, call).await?.answer)
+    }
+
+    async fn keys(&self, _: &Name, from: &Cursor) -> StoreResult<Page> {
+        self.scan(from).await
+    }
+
+    async fn diagnose(&self, _: &Name) -> StoreResult<Vec<String>> {
+        self.risks().await
     }
 
     async fn inspect(&self, name: &Name) -> StoreResult<Inspection> {

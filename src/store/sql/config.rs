@@ -55,6 +55,10 @@ impl dsn::Config for Arc<Config> {
         })))
     }
 
+    fn risks(&self) -> Vec<String> {
+        Vec::from_iter(self.tls_risk())
+    }
+
     fn prefix(&self) -> &str {
         &self.prefix
     }

@@ -48,6 +48,10 @@ pub trait Dialect: Protocol {
 
     fn hex_literal(&self, hex: &str, is_text: bool) -> String;
 
+    fn to_hex(&self, column: &str) -> String;
+
+    fn risks(&self) -> &'static [Risk];
+
     /// The server's time, in microseconds since 1970.
     fn now(&self) -> &'static str;
 
@@ -89,6 +93,14 @@ pub trait Dialect: Protocol {
 
     /// Ends a release so that it notifies the first in line. None where that one has to poll.
     fn notification(&self, turn: u64) -> Option<String>;
+}
+
+/// A way in which a server may lose a grant.
+pub struct Risk {
+    pub subject: &'static str,
+    pub condition: &'static str,
+    /// Follows the server's address.
+    pub finding: &'static str,
 }
 
 /// Quoted names.

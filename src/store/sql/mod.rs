@@ -16,6 +16,7 @@ mod query;
 mod receipts;
 mod row;
 mod statements;
+mod survey;
 mod waits;
 mod wire;
 
@@ -27,7 +28,8 @@ use futures_util::future::join;
 use tokio::time::{sleep, timeout};
 
 use super::{
-    Answer, Busy, Claim, Fault, Inspection, Name, Place, Renewal, Renewed, Store, StoreResult, Wake,
+    Answer, Busy, Claim, Cursor, Fault, Inspection, Name, Page, Place, Renewal, Renewed, Store,
+    StoreResult, Wake,
 };
 use client::Client;
 use connection::Server;
@@ -217,6 +219,14 @@ impl Store for Table {
         timeout(standing.patience(), self.line.wait(&claim.token, turn))
             .await
             .unwrap_or(Wake::AskAgain)
+    }
+
+    async fn keys(&self, _: &Name, from: &Cursor) -> StoreResult<Page> {
+        self.list(from).await
+    }
+
+    async fn diagnose(&self, _: &Name) -> StoreResult<Vec<String>> {
+        self.risks().await
     }
 
     async fn inspect(&self, name: &Name) -> StoreResult<Inspection> {

@@ -80,6 +80,11 @@ pub fn check_root(root: &str) -> Result<(), &'static str> {
     }
 }
 
+/// Undoes `segment`.
+pub fn key_of(name: &str) -> Vec<u8> {
+    percent_decode_str(name.strip_suffix('%').unwrap_or(name)).collect()
+}
+
 /// Any bytes as one name. A lone `%`, which no other name has, marks those that are taken.
 fn segment(bytes: &[u8]) -> String {
     let name = percent_encode(bytes, ESCAPED).to_string();

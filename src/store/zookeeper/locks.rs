@@ -20,8 +20,9 @@ use super::layout::Paths;
 use super::link::Link;
 use super::queue::Queue;
 use super::session::Session;
+use super::survey;
 use crate::store::tls::Tls;
-use crate::store::{Fault, Inspection, Place, Renewal, Renewed, StoreResult};
+use crate::store::{Fault, Inspection, Page, Place, Renewal, Renewed, StoreResult};
 
 const MOST_IDLE_SESSIONS: usize = 3;
 const MOST_RECEIPTS: usize = 1024;
@@ -165,6 +166,18 @@ impl Locks {
         let link = self.session(None).link().await?;
         self.on(&link, &paths, async |queue| queue.inspect().await)
             .await
+    }
+
+    pub async fn keys(self: Rc<Self>) -> StoreResult<Page> {
+        let (link, base) = (self.session(None).link().await?, &self.config.base);
+        let page = survey::list(&link, base).await;
+        page.map_err(|error| link.explain(&error, base))
+    }
+
+    pub async fn voters(self: Rc<Self>) -> StoreResult<usize> {
+        let link = self.session(None).link().await?;
+        let voters = survey::voters(&link).await;
+        voters.map_err(|error| link.explain(&error, "/zookeeper/config"))
     }
 
     async fn on<'a, T>(

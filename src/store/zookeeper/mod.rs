@@ -11,14 +11,17 @@ mod link;
 mod locks;
 mod queue;
 mod session;
+mod survey;
 
 use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
 
+use super::survey::too_few_voters;
 use super::{
-    Answer, Busy, Claim, Inspection, Name, Place, Renewal, Renewed, Store, StoreResult, Wake,
+    Answer, Busy, Claim, Cursor, Inspection, Name, Page, Place, Renewal, Renewed, Store,
+    StoreResult, Wake,
 };
 use config::Config;
 use layout::Paths;
@@ -71,6 +74,15 @@ impl Store for ZooKeeper {
             }
             _ => Wake::Never,
         }
+    }
+
+    async fn keys(&self, _: &Name, _: &Cursor) -> StoreResult<Page> {
+        agent::run(&self.0, |locks| locks.keys()).await
+    }
+
+    async fn diagnose(&self, name: &Name) -> StoreResult<Vec<String>> {
+        let voters = agent::run(&self.0, |locks| locks.voters()).await;
+        too_few_voters(&self.0, name, voters)
     }
 
     async fn inspect(&self, name: &Name) -> StoreResult<Inspection> {

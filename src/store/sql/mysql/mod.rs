@@ -3,7 +3,7 @@
 mod login;
 mod protocol;
 
-use super::dialect::{Dialect, Tables};
+use super::dialect::{Dialect, Risk, Tables};
 use super::query::{LEASE, NAME, OWNER};
 use super::receipts::RECEIPTS_LENGTH;
 use super::statements::{ERA, LONGEST_NAME, WITHDRAWN_LENGTH};
@@ -30,6 +30,26 @@ impl Dialect for MySql {
 
     fn hex_literal(&self, hex: &str, _is_text: bool) -> String {
         format!("X'{hex}'")
+    }
+
+    fn to_hex(&self, column: &str) -> String {
+        format!("HEX({column})")
+    }
+
+    fn risks(&self) -> &'static [Risk] {
+        &[
+            Risk {
+                subject: "innodb_flush_log_at_trx_commit",
+                condition: "@@innodb_flush_log_at_trx_commit IN (0, 2)",
+                finding: "does not have innodb_flush_log_at_trx_commit=1, \
+                    so a crash can lose a lock.",
+            },
+            Risk {
+                subject: "sync_binlog",
+                condition: "CONCAT(@@log_bin) IN ('1', 'ON') AND @@sync_binlog <> 1",
+                finding: "has a binary log without sync_binlog=1, so a crash can lose a lock.",
+            },
+        ]
     }
 
     fn now(&self) -> &'static str {

@@ -3,7 +3,7 @@
 mod login;
 mod protocol;
 
-use super::dialect::{Dialect, Tables};
+use super::dialect::{Dialect, Risk, Tables};
 use super::query::{LEASE, NAME, OWNER};
 use super::statements::ERA;
 
@@ -30,6 +30,32 @@ impl Dialect for Postgres {
             true => format!("convert_from(decode('{hex}', 'hex'), 'UTF8')"),
             false => format!("decode('{hex}', 'hex')"),
         }
+    }
+
+    fn to_hex(&self, column: &str) -> String {
+        format!("encode({column}, 'hex')")
+    }
+
+    fn risks(&self) -> &'static [Risk] {
+        &[
+            Risk {
+                subject: "synchronous_commit",
+                condition: "current_setting('synchronous_commit') = 'off'",
+                finding: "has synchronous_commit off, so a crash can lose a lock.",
+            },
+            Risk {
+                subject: "fsync",
+                condition: "current_setting('fsync') = 'off'",
+                finding: "has fsync off, so a crash of its host can lose a lock.",
+            },
+            Risk {
+                subject: "standbys",
+                condition: "EXISTS (SELECT FROM pg_stat_replication) \
+                    AND (current_setting('synchronous_standby_names') = '' \
+                    OR current_setting('synchronous_commit') = 'local')",
+                finding: "does not wait for its standbys, so a failover can lose a lock.",
+            },
+        ]
     }
 
     fn now(&self) -> &'static str {
