@@ -14,5 +14,11 @@
     <!-- The stub declares the whole API in one file, and its main class has no namespace. -->
     <rule ref="PSR1.Classes.ClassDeclaration">
         <exclude-pattern>stubs/*</exclude-pattern>
+        <exclude-pattern>support/bin/distlock.php</exclude-pattern>
+    </rule>
+
+    <!-- The tool is one file. Linters skip a name without an extension, and so get this link to it. -->
+    <rule ref="PSR1.Files.SideEffects">
+        <exclude-pattern>support/bin/distlock.php</exclude-pattern>
     </rule>
 </ruleset>
