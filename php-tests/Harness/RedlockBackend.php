@@ -78,6 +78,11 @@ final class RedlockBackend extends RedisDeployment
 
     private function isMature(RedisServer $member): bool
     {
+        return (int) $member->info('uptime_in_seconds') >= $this->maxTtl + 1;
+    }
+
+    private function awaitMaturity(): void
+    {
         array_map(fn (RedisServer $member) => $member->awaitUptime($this->maxTtl), $this->servers);
     }
 }
