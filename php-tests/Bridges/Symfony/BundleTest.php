@@ -17,6 +17,7 @@ final class BundleTest extends BridgeCase
         parent::tearDown();
     }
 
+    /** @group phpredis */
     public function testAnEnvironmentVariableChoosesTheStoreAtRunTime(): void
     {
         $_ENV['DISTLOCK_DSN'] = $dsn = $this->store()->dsn();
@@ -45,6 +46,7 @@ final class BundleTest extends BridgeCase
         self::assertFalse($app->service(LockFactory::class)->create($this->key)->tryAcquire());
     }
 
+    /** @group phpredis */
     public function testAListOfBothStoresExcludesEachSideOfARollingDeploy(): void
     {
         [$old, $new] = [$this->store()->dsn(), "distlock:{$this->store()->dsn()}"];
