@@ -42,7 +42,7 @@ final class InterruptionStressTest extends RedisCase
     {
         $output = self::outputOf($this->start('hot-step', $jit));
 
-        self::assertStringEndsWith('0 wrong, interrupted', $output);
+        self::assertStringEndsWith('0 wrong, interrupted', preg_replace('/distlock: event=lost .*\n/', '', $output));
         self::assertSame($warns, str_contains($output, 'Set opcache.jit to tracing'), $output);
     }
 
@@ -54,7 +54,11 @@ final class InterruptionStressTest extends RedisCase
     private function start(string $script, ?string $jit, array $environment = [], array $wrapper = []): Process
     {
         // PCRE's own JIT reads past the ends of strings.
-        $ini = ['distlock.dsn' => $this->redis->dsn(), 'pcre.jit' => '0'];
+        $ini = ['distlock.dsn' => $this->redis->dsn(), 'distlock.timeout' => '30', 'pcre.jit' => '0'];
+        if ($script === 'interrupt-at-random') {
+            // Each loss is logged, and would spoil the report.
+            $ini += ['error_log' => '/dev/null', 'display_errors' => '1'];
+        }
         if ($jit !== null) {
             $ini += PHP_VERSION_ID < 80500 ? ['zend_extension' => 'opcache'] : [];
             $ini += [

@@ -14,6 +14,7 @@ final class MetricsTest extends RedisCase
 {
     private const EXAMPLES = __DIR__ . '/../../examples';
 
+    /** @group fpm */
     public function testOneScrapeCountsEveryWorkerOfAPoolAlsoThoseThatWereKilled(): void
     {
         $fpm = new Fpm(['distlock.dsn' => $this->redis->dsn()], workers: 3);
@@ -24,10 +25,10 @@ final class MetricsTest extends RedisCase
         self::assertWithin(0, fn () => $scrape()['waiters'] === 2.0, 'both waiters to show');
 
         [$first] = $this->redis->call('ZRANGE', $this->store()->storedName('queue', $this->key), '0', '0');
-        posix_kill((int) explode(' ', $first)[1], SIGKILL);
+        self::killWorker((int) explode(' ', $first)[1]);
         self::assertWithin(0, fn () => $scrape()['waiters'] === 1.0, 'the killed waiter to go');
         $holder->finish();
-        posix_kill((int) $waiters[1]->result(), SIGKILL);
+        self::killWorker((int) $waiters[1]->result());
         self::assertWithin(0, fn () => $scrape()['grants_total'] === 1.0, 'the dead worker\'s grant');
         $take('free', '0');
 
@@ -86,5 +87,12 @@ final class MetricsTest extends RedisCase
         preg_match_all('/^lock_(\S+) (\S+)$/m', $text, $samples);
 
         return array_combine($samples[1], array_map(floatval(...), $samples[2]));
+    }
+
+    /** Until it is gone, it could still accept a request. */
+    private static function killWorker(int $pid): void
+    {
+        posix_kill($pid, SIGKILL);
+        self::assertWithin(5.0, fn () => !posix_kill($pid, 0), 'the worker to die');
     }
 }
