@@ -15,14 +15,16 @@ use ext_php_rs::zend::ExecuteData;
 use super::arguments::parse;
 use super::callback::Callback;
 use super::engine::{self, Fatal};
-use super::exceptions;
 use super::signature::{Exit, Outcome};
+use super::{coroutine, exceptions};
 use crate::lock::{Claimant, FiberId, Session};
 use crate::telemetry::{self, Event, Kind, metrics};
 use crate::{store, text};
 
 /// No Fiber has this address.
 const LISTENER_AS_OWNER: FiberId = FiberId(1);
+/// Nor this one, which is never granted a lock.
+const NOBODY: FiberId = FiberId(2);
 
 thread_local! {
     // Never dropped with the thread: its memory is the request's.
@@ -51,6 +53,7 @@ pub fn metrics(frame: &mut ExecuteData, result: &mut Zval) -> Outcome {
 /// The owner of whatever is locked from here.
 pub fn current_owner() -> FiberId {
     match is_in_listener() {
+        _ if coroutine::is_running() => NOBODY,
         true => LISTENER_AS_OWNER,
         false => engine::current_fiber(),
     }

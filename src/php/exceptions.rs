@@ -1,5 +1,6 @@
 //! The exception classes, and which one each failure becomes.
 
+use std::fmt::Display;
 use std::{ptr, slice};
 
 use ext_php_rs::binary::Binary;
@@ -140,10 +141,28 @@ pub fn throw_for(names: &[Name], error: &LockError, section_result: Option<Zval>
         LockError::NestedTooDeep(_) => ce::error(),
         LockError::Abandoned => return Exit::Thrown,
     };
+    let key = match error {
+        LockError::Timeout { key, .. } => key,
+        _ => &names[0].key,
+    };
+    throw_about(names, class, describe(names, key, error), section_result)
+}
+
+/// `cause` completes the sentence "Lock "key" …".
+pub fn unsupported(names: &[Name], cause: &str) -> Exit {
+    let message = describe(names, &names[0].key, cause);
+    throw_about(names, UNSUPPORTED.get(), message, None)
+}
+
+fn throw_about(
+    names: &[Name],
+    class: &'static ClassEntry,
+    message: String,
+    section_result: Option<Zval>,
+) -> Exit {
     if engine::is_exiting() {
         return Exit::Thrown;
     }
-    let message = describe(names, error);
     if !class.instance_of(LOCK.get()) {
         let _ = throw(class, &message);
         return Exit::Thrown;
@@ -169,7 +188,7 @@ pub fn throw_interrupted(name: &Name, loss: &LockError) {
         return;
     }
     let mut exception = ZendObject::new(INTERRUPTED.get());
-    let message = describe(slice::from_ref(name), loss);
+    let message = describe(slice::from_ref(name), &name.key, loss);
     write(ce::error(), &mut exception, "message", message);
     if !engine::has_exception() {
         let _ = exception.into_zval(false).map(throw_object);
@@ -210,11 +229,8 @@ fn pending<'a>() -> Option<&'a mut ZendObject> {
     unsafe { (*engine::globals()).exception.as_mut() }
 }
 
-fn describe(names: &[Name], error: &LockError) -> String {
-    let key = match error {
-        LockError::Timeout { key, .. } => text::quoted(key),
-        _ => text::quoted(&names[0].key),
-    };
+fn describe(names: &[Name], key: &[u8], error: impl Display) -> String {
+    let key = text::quoted(key);
     match names.len() {
         1 => format!("Lock {key} {error}"),
         count => format!("Lock on {count} keys, with {key}, {error}"),

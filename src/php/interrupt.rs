@@ -21,7 +21,7 @@ use tokio::time::Instant;
 
 use super::engine::{self, Fatal, globals};
 use super::signature::{Exit, Outcome};
-use super::{events, exceptions, ini};
+use super::{coroutine, events, exceptions, ini};
 use crate::lock::{Hold, LockError, Pause, Session};
 
 /// How long clean-up code is left alone, and so how often a swallowed interruption comes again.
@@ -256,7 +256,8 @@ fn deliver(site: Site) -> bool {
     };
     let is_finishing =
         site == Site::Engine && !engine::has_exception() && frame.only_returns_to(due.frame);
-    let landing = (!is_finishing && !is_cleaning_up() && frame.has_clear_path_to(&due))
+    let is_exposed = !is_finishing && !is_cleaning_up() && !coroutine::is_running();
+    let landing = (is_exposed && frame.has_clear_path_to(&due))
         .then(|| frame.landing())
         .flatten();
     let now = Instant::now();

@@ -13,7 +13,7 @@ use super::events::current_owner;
 use super::exceptions::{or_throw, value_error};
 use super::object::this;
 use super::signature::Outcome;
-use super::{class, construct, ini, section};
+use super::{class, construct, coroutine, ini, section};
 use crate::lock::{self, Hold, Lease, LockError, Session};
 use crate::store::{Mode, Name};
 
@@ -125,6 +125,7 @@ pub fn synchronized(frame: &mut ExecuteData, result: &mut Zval) -> Outcome {
     let state = this::<class::Lease>(frame)?;
     let lease = ini::lease().map_err(|message| value_error(&message))?;
     let terms = state.lease.renewed_terms(lease);
+    coroutine::refuse(&terms.names)?;
     let held = state.or_throw(state.lease.take_over(&terms, current_owner()))?;
     let outer = state
         .taken_over
@@ -139,6 +140,9 @@ fn acquire(mode: Mode, frame: &mut ExecuteData, result: &mut Zval) -> Outcome {
     parse!(frame, c"|d", wait);
     let wait = checked(1, wait, lock::wait)?;
     let state = this::<class::Lease>(frame)?;
+    if !wait.is_zero() {
+        coroutine::refuse(slice::from_ref(&state.lease.name))?;
+    }
     let outcome = match section::waiting(|signals| state.lease.acquire(mode, wait, signals))? {
         Err(error) if error.is_busy() => Ok(false),
         outcome => outcome.map(|()| true),

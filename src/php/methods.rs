@@ -8,13 +8,12 @@ use ext_php_rs::zend::ExecuteData;
 use super::arguments::{OptionalFloat, Text, checked, invalid, parse};
 use super::callback::Callback;
 use super::class::DistLock;
-use super::engine::Fatal;
 use super::events::{self, current_owner};
 use super::exceptions::{error, or_throw};
-use super::interrupt;
 use super::object::this;
 use super::section::{self, Held};
 use super::signature::{Exit, Outcome};
+use super::{coroutine, interrupt};
 use crate::lock::{self, LockError, Purpose, Session, Standing, Terms};
 
 pub fn synchronized(frame: &mut ExecuteData, result: &mut Zval) -> Outcome {
@@ -137,7 +136,10 @@ pub fn uninterruptible(frame: &mut ExecuteData, result: &mut Zval) -> Outcome {
     let mut step = Callback::unset();
     parse!(frame, c"f", step.call, step.cache);
     step.refuse_generator(1)?;
-    *result = interrupt::uninterruptible(|| step.call(None))?;
+    *result = match coroutine::is_running() {
+        true => step.call(None)?.ok_or(Exit::Thrown)?,
+        false => interrupt::uninterruptible(|| step.call(None))?,
+    };
     Ok(())
 }
 
@@ -156,6 +158,10 @@ pub fn reset(frame: &mut ExecuteData, _: &mut Zval) -> Outcome {
             "DistLock::reset() cannot be called from an event listener",
         ));
     }
+    // What is held belongs to the code outside.
+    if coroutine::is_running() {
+        return Ok(());
+    }
     Session::current().inspect(|session| match since {
         0 => session.end_request(),
         _ => session.end_job(current_owner(), since),
@@ -164,7 +170,8 @@ pub fn reset(frame: &mut ExecuteData, _: &mut Zval) -> Outcome {
     Ok(())
 }
 
-fn take(terms: &Terms, wait: Duration, purpose: Purpose) -> Result<Result<Held, LockError>, Fatal> {
+fn take(terms: &Terms, wait: Duration, purpose: Purpose) -> Outcome<Result<Held, LockError>> {
+    coroutine::refuse(&terms.names)?;
     let outcome = section::waiting(|signals| {
         Session::acquire(terms, wait, current_owner(), purpose, signals)
     })?;

@@ -4,6 +4,7 @@ mod arguments;
 mod callback;
 mod class;
 mod construct;
+mod coroutine;
 mod engine;
 mod events;
 mod exceptions;
