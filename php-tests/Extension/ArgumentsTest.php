@@ -26,7 +26,8 @@ final class ArgumentsTest extends RedisCase
         ];
         foreach ($values as $name => $list) {
             foreach ($list as $value) {
-                yield "$name " . (is_string($value) ? 'of ' . strlen($value) . ' bytes' : $value) => [$name, $value];
+                $shown = is_string($value) ? 'of ' . strlen($value) . ' bytes' : var_export($value, true);
+                yield "$name $shown" => [$name, $value];
             }
         }
     }

@@ -133,6 +133,7 @@ final class EventsTest extends RedisCase
         self::assertStringContainsString("event=held_long key=\"$this->key\"", $this->log()[0]);
     }
 
+    /** @group fpm */
     public function testALossThatOnlyTheEndOfAnFpmRequestFindsIsLogged(): void
     {
         $fpm = new Fpm(['distlock.dsn' => $this->redis->dsn(), 'error_log' => ini_get('error_log')]);

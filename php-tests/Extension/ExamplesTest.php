@@ -83,6 +83,7 @@ final class ExamplesTest extends RedisCase
         self::assertSame("The new report: written\nThe old report: refused\n", $output);
     }
 
+    /** @group phpredis */
     public function testEventsReachALoggerAndAQueue(): void
     {
         $logged = self::outputOf($this->example('log-events'));

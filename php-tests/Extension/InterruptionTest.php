@@ -160,6 +160,9 @@ final class InterruptionTest extends RedisCase
                     return ($this->body)();
                 }
             })->anything,
+            ...(PHP_VERSION_ID < 80400 ? [] : ['a property hook' => static fn (Closure $body) => eval(
+                '$object = new class { public mixed $hooked { set => $value(); } }; $object->hooked = $body;'
+            )]),
         ]);
     }
 
@@ -382,6 +385,7 @@ final class InterruptionTest extends RedisCase
         self::assertThrows(TypeError::class, fn () => DistLock::uninterruptible(fn () => yield), 'generator');
     }
 
+    /** @group fpm */
     public function testAFatalErrorInAStepLeavesNothingToShutdownFunctionsOrTheNextRequest(): void
     {
         $fpm = new Fpm(['distlock.dsn' => $this->redis->dsn(), 'display_errors' => '0']);

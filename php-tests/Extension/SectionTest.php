@@ -33,6 +33,16 @@ final class SectionTest extends RedisCase
         self::assertSame([], $lock->synchronized(fn (...$arguments) => $arguments));
     }
 
+    public function testTheShortestSpellingThatThisPhpAllowsWorks(): void
+    {
+        ini_set('distlock.dsn', $this->redis->dsn());
+        $key = $this->key;
+        $new = PHP_VERSION_ID >= 80400 ? 'new DistLock($key)' : '(new DistLock($key))';
+
+        self::assertTrue(eval("return $new" . '->synchronized(fn ($lock) => $lock->isHeld());'));
+        $this->assertFree($key);
+    }
+
     public function testEveryKindOfCallableIsASection(): void
     {
         $lock = $this->lock();

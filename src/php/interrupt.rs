@@ -373,8 +373,6 @@ mod opcode {
     pub const FAST_CALL: u8 = 162;
     pub const FAST_RET: u8 = 163;
     pub const SEND_UNPACK: u8 = 165;
-    pub const FRAMELESS_ICALL_0: u8 = 204;
-    pub const FRAMELESS_ICALL_3: u8 = 207;
 }
 use opcode::*;
 
@@ -540,7 +538,10 @@ impl Frame {
         // SAFETY: the pointer is only written during start-up.
         let is_debugged = unsafe { zend_execute_ex } != execute_ex as *const c_void;
         let is_method = !callee.function().scope.is_null();
+        // Named "$property::get" or "$property::set".
+        let is_property_hook = callee.name().starts_with(b"$");
         !callee.has(CALLED_FROM_C)
+            || is_property_hook
             // A debugger or a profiler makes every call go through C.
             || (is_debugged && (opcode == Some(DO_FCALL) || callee.name().is_empty()))
             || (is_method && OPERATOR_METHODS.iter().any(|name| callee.is_named(name)))
@@ -603,10 +604,6 @@ impl Frame {
         if engine::has_exception() {
             // Taking its place now keeps the interruption out of the middle of the catch block.
             return (op.opcode == CATCH).then_some(Landing::Here);
-        }
-        if matches!(op.opcode, FRAMELESS_ICALL_0..=FRAMELESS_ICALL_3) {
-            // PHP 8.4 calls the hook from inside these, which then check for an exception.
-            return Some(Landing::Here);
         }
         let last_call = previous.filter(|it| is_call(it));
         let is_plain = self.data().call.is_null() && !is_delicate(op, previous);
