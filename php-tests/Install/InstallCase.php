@@ -59,10 +59,9 @@ abstract class InstallCase extends TestCase
         self::assertSame("Only this process is working on order 42\n", $this->shell("$php first.php"));
     }
 
-    /** @return list<string> the names of what this tree has in bin/ */
-    protected static function programs(): array
+    protected function assertRunsTheCommandIn(string $directory): void
     {
-        return array_map(basename(...), glob(self::tree() . '/bin/*'));
+        self::assertSame("ran\n", $this->shell("root$directory/distlock run key -- echo ran"));
     }
 
     protected static function tree(): string

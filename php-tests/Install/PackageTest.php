@@ -36,9 +36,7 @@ final class PackageTest extends InstallCase
 
         $this->dpkg('--install *.deb');
         $this->assertRunsTheReadmesFirstExample();
-        foreach (self::programs() as $program) {
-            self::assertTrue(is_executable("$this->home/root/usr/bin/$program"), $program);
-        }
+        $this->assertRunsTheCommandIn('/usr/bin');
 
         file_put_contents($ini, "distlock.ttl=77\n", FILE_APPEND);
         $this->dpkg('--install *.deb');

@@ -66,9 +66,7 @@ final class SourceTest extends InstallCase
         $this->shell('make -C clone --assume-old=build install');
         $this->shell('mv clone elsewhere');
         $this->assertRunsTheReadmesFirstExample();
-        foreach (self::programs() as $program) {
-            self::assertTrue(is_executable("$this->home/root/usr/local/bin/$program"), $program);
-        }
+        $this->assertRunsTheCommandIn('/usr/local/bin');
 
         $this->shell('make -C elsewhere uninstall');
         self::assertSame('', $this->shell('find root/etc root/usr -name "*distlock*"'));

@@ -155,8 +155,9 @@ final class Threads extends RedisCase
         $store = $start();
         $use = "ini_set('distlock.dsn', '{$store->dsn()}')";
         $resources = fn () => array_map(fn ($it) => count(scandir("/proc/{$this->host->pid}/$it")), ['task', 'fd']);
+        // This one stays, and starts whatever the whole process shares.
         $witness = $this->thread();
-        $this->ask($witness, '$lock->synchronized(fn () => 1)');
+        $this->ask($witness, "[$use, (new DistLock('key', 30))->synchronized(fn () => 1)]");
         $before = $resources();
 
         // A wait is shorter than the lease, so each must find the key released.
