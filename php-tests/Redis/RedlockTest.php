@@ -204,6 +204,17 @@ final class RedlockTest extends SharedStoreCase
         self::assertTrue($lock->isHeld());
     }
 
+    public function testASingleAttemptVotesAgainAfterASplit(): void
+    {
+        $lock = $this->warmFaultyLock();
+        $this->proxy(4)->cutAll();
+        // Each stands for a rival that has won one member, and gives up after a moment.
+        $this->occupy(0);
+        (new Lease($this->key, 0.05, dsn: $this->members(1)[0]->dsn()))->tryAcquire();
+
+        self::assertTrue($lock->tryAcquire());
+    }
+
     public function testContendersWhoseVotesSplitNeitherOverlapNorStarve(): void
     {
         // Each asks the members in another order, so that their requests cross.

@@ -16,6 +16,9 @@ use crate::telemetry::{Event, Journal, Kind};
 
 /// A waiter refreshes its place at least this often, which also covers a wake-up that was lost.
 const LONGEST_HEARTBEAT: Duration = Duration::from_secs(1);
+/// A split vote does not show that anyone has the key, so even a single attempt votes again.
+const LEAST_REVOTES: u32 = 6;
+const REVOTE_PAUSE: Duration = Duration::from_millis(25);
 const MOST_STALE_GRANTS: u32 = 3;
 
 /// One call's wait, which may take several claims.
@@ -83,7 +86,7 @@ impl<'a> Waiter<'a> {
         let Self { claim, wait, .. } = *self;
         let heartbeat = LONGEST_HEARTBEAT.min(claim.lease / 3);
         if let Some(earlier) = wait.split_votes.get().checked_sub(1) {
-            sleep(backoff::pause(earlier, heartbeat).min(wait.left())).await;
+            sleep(backoff::pause(earlier, heartbeat).min(wait.left().max(REVOTE_PAUSE))).await;
         }
         let mut place = (!wait.limit.is_zero()).then_some(Place {
             ticket: 0,
@@ -109,6 +112,10 @@ impl<'a> Waiter<'a> {
                 }
             };
             check_holder(busy.holder.as_deref().unwrap_or_default())?;
+            if busy.is_split && wait.split_votes.get() < LEAST_REVOTES {
+                wait.split_votes.update(|count| count + 1);
+                return Ok(None);
+            }
             let Some(place) = place.as_mut().filter(|_| !wait.left().is_zero()) else {
                 return Err(LockError::Timeout {
                     key: Arc::clone(&claim.name.key),
@@ -159,11 +166,12 @@ impl<'a> Waiter<'a> {
         let budget = Budget::foreground(claim).through_failover(claim, wait.left());
         let send = || store.acquire(claim, place);
         let outcome = persist(store, claim, budget, || claim.doubt(), send).await;
+        // A quorum's refusal may come with grants from a minority.
         let wrote = match &outcome {
             Ok(Answered {
-                answer: Answer::Busy(busy),
+                answer: Answer::Busy(_),
                 ..
-            }) => place.is_some() || busy.is_split,
+            }) => place.is_some() || claim.name.dsn.config().is_quorum(),
             Ok(_) => true,
             Err(error) => error.fault.may_have_run(),
         };

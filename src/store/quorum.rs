@@ -296,8 +296,7 @@ impl Store for Quorum {
                 .or(refusals(&answers).next())
                 .and_then(|busy| busy.holder.clone()),
             expires_in: refusals(&answers).filter_map(|busy| busy.expires_in).min(),
-            // A member that has not answered may yet grant, so a single attempt always clears up.
-            is_split: rival.is_none() || place.is_none(),
+            is_split: rival.is_none(),
             ..Busy::default()
         }))
     }
