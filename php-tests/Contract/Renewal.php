@@ -134,7 +134,8 @@ trait Renewal
         Clock::sleep($this->lease);
 
         self::assertSame(0, $this->network()->requests());
-        self::assertSame([], $this->traces());
+        // A slow member of a quorum may have kept a key, and etcd's leases end late.
+        self::assertWithin($this->lease, fn () => $this->traces() === [], 'the keys to go');
     }
 
     public function testReadingAHoldsStateCostsNoRoundTrip(): void

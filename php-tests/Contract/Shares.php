@@ -49,7 +49,13 @@ trait Shares
     {
         $this->reader()->acquire();
         foreach ([fn (Fork $writer) => $writer->result(), fn (Fork $writer) => $writer->kill()] as $end) {
-            $writer = $this->queued(fn () => $this->lock()->tryAcquire(0.7));
+            $writer = $this->fork(function ($test): void {
+                // The store can tell that a waiter has died only once that has begun to listen.
+                $test->send($this->lock()->tryAcquire(0.5));
+                $this->lock()->tryAcquire(1.5);
+            });
+            $writer->receive();
+            Clock::waitUntil(fn () => $this->store()->waiterCount($this->key) === 1, 'the writer to queue');
             $reader = $this->fork(fn () => Grant::of($this->reader()));
 
             $end($writer);

@@ -112,6 +112,7 @@ pub fn read_error(error: &ErrorResponseBody) -> io::Result<Failure> {
         "53300" => Fault::Full,
         // PgBouncer has one code for all its errors.
         "08P01" if message.starts_with(b"no more connections") => Fault::Full,
+        "08P01" if message.starts_with(b"server login has been failing") => Fault::Unavailable,
         // Another client is creating the tables.
         "23505" | "42P07" | "42710" => Fault::Unsettled,
         "25006" => return Ok(Failure::read_only()),

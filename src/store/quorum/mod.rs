@@ -2,8 +2,9 @@
 //!
 //! Every request goes to all members at once, and returns as soon as the outcome is settled.
 
+mod config;
+
 use std::collections::HashSet;
-use std::fmt;
 use std::rc::Rc;
 use std::time::Duration;
 
@@ -11,85 +12,18 @@ use async_trait::async_trait;
 use futures_util::StreamExt;
 use futures_util::future::LocalBoxFuture;
 use futures_util::stream::FuturesUnordered;
-use tokio::time::{Instant, timeout_at};
+use tokio::time::{Instant, timeout, timeout_at};
 
 use super::{
     Answer, Busy, Claim, Cursor, Fault, Fence, Holder, Inspection, KeptUntil, Name, Page, Place,
-    Renewal, Renewed, Store, StoreError, StoreResult, Wake, dsn,
+    Renewal, Renewed, Store, StoreError, StoreResult, Wake,
 };
+
+pub use config::Config;
 
 /// How much longer the other members get, once a majority has answered without settling it.
 const LEAST_GRACE: Duration = Duration::from_millis(10);
-
-pub struct Config {
-    members: Vec<Box<dyn dsn::Config>>,
-}
-
-impl Config {
-    pub fn new(mut members: Vec<Box<dyn dsn::Config>>) -> Result<Self, String> {
-        members.sort_by_key(ToString::to_string);
-        if members
-            .windows(2)
-            .any(|pair| pair[0].to_string() == pair[1].to_string())
-        {
-            return Err("it lists the same server twice".into());
-        }
-        if members.len() < 3 {
-            return Err("a quorum needs at least three servers to survive the loss of one".into());
-        }
-        Ok(Self { members })
-    }
-}
-
-impl dsn::Config for Config {
-    fn open(&self) -> Rc<dyn Store> {
-        Rc::new(Quorum(
-            self.members.iter().map(|member| member.open()).collect(),
-        ))
-    }
-
-    fn risks(&self) -> Vec<String> {
-        self.members.iter().flat_map(|it| it.risks()).collect()
-    }
-
-    fn prefix(&self) -> &str {
-        self.members[0].prefix()
-    }
-
-    fn timeout(&self) -> Duration {
-        self.members
-            .iter()
-            .map(|member| member.timeout())
-            .max()
-            .unwrap_or_default()
-    }
-
-    fn is_quorum(&self) -> bool {
-        true
-    }
-
-    fn join_quorum(&mut self, _: Duration) -> Result<(), String> {
-        Err("it is a quorum itself; list its servers instead".into())
-    }
-
-    fn keeps_detached(&self) -> bool {
-        self.members.iter().all(|member| member.keeps_detached())
-    }
-
-    fn longest_lease(&self) -> Option<Duration> {
-        self.members
-            .iter()
-            .filter_map(|member| member.longest_lease())
-            .min()
-    }
-}
-
-impl fmt::Display for Config {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let members: Vec<_> = self.members.iter().map(ToString::to_string).collect();
-        write!(formatter, "quorum({})", members.join(" "))
-    }
-}
+const LONGEST_LINGER: Duration = Duration::from_millis(50);
 
 struct Quorum(Vec<Rc<dyn Store>>);
 
@@ -134,8 +68,17 @@ impl Quorum {
             match vote {
                 Some(Ok(answer)) => votes.answers.push(answer),
                 Some(Err(failure)) => votes.failures.push(failure),
-                None => break,
+                None => return votes,
             }
+        }
+        // A member that needs several steps gets nowhere once the call has returned, and a hold
+        // without it could not lose another.
+        if !pending.is_empty() && !self.pipelines() {
+            let _ = timeout(
+                started.elapsed().clamp(LEAST_GRACE, LONGEST_LINGER),
+                pending.count(),
+            )
+            .await;
         }
         votes
     }
@@ -220,16 +163,12 @@ impl Quorum {
         Ok(Renewed::Kept { until })
     }
 
+    /// The holder that a majority names, with its shortest lease.
     fn holder(&self, answers: &[Inspection]) -> Option<Holder> {
-        self.holder_among(answers, self.majority())
-    }
-
-    /// The holder that at least this many members name, with its shortest lease.
-    fn holder_among(&self, answers: &[Inspection], least: usize) -> Option<Holder> {
         let all = || answers.iter().flat_map(|answer| &answer.holders);
         all().find_map(|holder| {
             let copies = || all().filter(|other| other.token == holder.token);
-            (copies().count() >= least).then(|| Holder {
+            (copies().count() >= self.majority()).then(|| Holder {
                 fence: (self.agreed_fence(answers, holder))
                     .or(copies().filter_map(|copy| copy.fence).max()),
                 time_left: copies().filter_map(|copy| copy.time_left).min(),
@@ -324,13 +263,9 @@ impl Store for Quorum {
     }
 
     async fn inspect(&self, name: &Name) -> StoreResult<Inspection> {
-        // Free, even if the members that have not answered all name one holder.
+        // Members that name different holders may be in the middle of a transfer.
         let is_free = |answers: &[Inspection]| {
-            let silent = self.0.len() - answers.len();
-            silent < self.majority()
-                && self
-                    .holder_among(answers, self.majority() - silent)
-                    .is_none()
+            self.blocks_a_majority(answers.iter().filter(|it| it.holders.is_empty()).count())
         };
         let is_settled = |answers: &[Inspection]| {
             let has_fence = |holder: Holder| holder.fence == self.agreed_fence(answers, &holder);
@@ -389,7 +324,7 @@ impl Store for Quorum {
             }
         }
         let others = pending.filter(|wake| std::future::ready(!matches!(wake, Wake::Never)));
-        let _ = tokio::time::timeout(LEAST_GRACE, others.take(self.majority() - 1).count()).await;
+        let _ = timeout(LEAST_GRACE, others.take(self.majority() - 1).count()).await;
         Wake::AskAgain
     }
 
