@@ -36,7 +36,7 @@ final class Php
      * @param list<string>|null $extensions the other extensions to load; by default, those of this process
      * @return list<string>
      */
-    public static function options(array $ini = [], ?array $extensions = null): array
+    public static function options(array $ini = [], ?array $extensions = null, bool $withDistlock = true): array
     {
         $options = ['-n'];
         foreach ($extensions ?? get_loaded_extensions() as $name) {
@@ -45,7 +45,7 @@ final class Php
                 array_push($options, '-d', "extension='$library'");
             }
         }
-        foreach (['extension' => self::extension()] + $ini as $name => $value) {
+        foreach (($withDistlock ? ['extension' => self::extension()] : []) + $ini as $name => $value) {
             // Unquoted, the "&" and "=" of a DSN would be read as ini syntax.
             array_push($options, '-d', "$name='$value'");
         }

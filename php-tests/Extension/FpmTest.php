@@ -5,7 +5,7 @@ declare(strict_types=1);
 namespace DistLock\Tests\Extension;
 
 use DistLock\Support\Clock;
-use DistLock\Tests\Harness\Fpm;
+use DistLock\Support\Fpm;
 use DistLock\Tests\Harness\RedisCase;
 use stdClass;
 

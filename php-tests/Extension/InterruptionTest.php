@@ -9,7 +9,7 @@ use DistLock;
 use DistLock\Interrupted;
 use DistLock\LockLostException;
 use DistLock\Support\Clock;
-use DistLock\Tests\Harness\Fpm;
+use DistLock\Support\Fpm;
 use DistLock\Tests\Harness\RedisCase;
 use DomainException;
 use Error;

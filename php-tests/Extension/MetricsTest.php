@@ -6,8 +6,8 @@ namespace DistLock\Tests\Extension;
 
 use DistLock;
 use DistLock\StoreException;
+use DistLock\Support\Fpm;
 use DistLock\Support\TempDir;
-use DistLock\Tests\Harness\Fpm;
 use DistLock\Tests\Harness\RedisCase;
 
 final class MetricsTest extends RedisCase

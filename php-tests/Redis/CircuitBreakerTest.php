@@ -7,8 +7,8 @@ namespace DistLock\Tests\Redis;
 use DistLock;
 use DistLock\StoreException;
 use DistLock\Support\Clock;
+use DistLock\Support\Fpm;
 use DistLock\Support\RedisServer;
-use DistLock\Tests\Harness\Fpm;
 use DistLock\Tests\Harness\RedisCase;
 
 /** A server that is known to be down fails calls at once, and is used again as soon as it is back. */

@@ -2,12 +2,8 @@
 
 declare(strict_types=1);
 
-namespace DistLock\Tests\Harness;
+namespace DistLock\Support;
 
-use DistLock\Support\Clock;
-use DistLock\Support\Php;
-use DistLock\Support\Process;
-use DistLock\Support\TempDir;
 use RuntimeException;
 
 /** A php-fpm. With one worker, each request meets what the last one left. PHP_FPM names the binary. */
@@ -21,31 +17,53 @@ final class Fpm
     private const STDIN = 5;
     private const STDOUT = 6;
 
+    public readonly string $socket;
     private readonly TempDir $directory;
     private readonly Process $master;
+    private readonly int $starter;
 
-    /** @param array<string, string> $ini */
-    public function __construct(array $ini = [], int $workers = 1)
-    {
+    /**
+     * @param array<string, string> $ini
+     * @param list<string> $extensions the other extensions to load
+     * @param list<string> $wrapper a command to run it under, such as valgrind
+     */
+    public function __construct(
+        array $ini = [],
+        int $workers = 1,
+        array $extensions = [],
+        bool $withDistlock = true,
+        array $wrapper = [],
+    ) {
+        $this->starter = (int) getmypid();
         $this->directory = new TempDir();
         $path = $this->directory->path;
+        $this->socket = "$path/fpm.sock";
         file_put_contents("$path/fpm.conf", <<<CONF
             [global]
             error_log = $path/fpm.log
             [test]
-            listen = $path/fpm.sock
+            listen = $this->socket
             pm = static
             pm.max_children = $workers
             CONF);
         $binary = getenv('PHP_FPM') ?: self::binaryBesideThisPhp();
         $options = ['--nodaemonize', '--allow-to-run-as-root', '--fpm-config', "$path/fpm.conf"];
-        $this->master = new Process([$binary, ...Php::options($ini, []), ...$options], log: "$path/fpm.log");
+        $command = [...$wrapper, $binary, ...Php::options($ini, $extensions, $withDistlock), ...$options];
+        $this->master = new Process($command, log: "$path/fpm.log");
         Clock::waitUntil(
-            fn () => !$this->master->isRunning() || str_contains($this->master->output(), 'ready to handle'),
+            fn (): bool => !$this->master->isRunning() || str_contains($this->master->output(), 'ready to handle'),
             'php-fpm to start',
         );
         if (!$this->master->isRunning()) {
             throw new RuntimeException("$binary did not start. Is it installed?\n" . $this->master->output());
+        }
+    }
+
+    /** A master that is merely killed would leave its workers behind. */
+    public function __destruct()
+    {
+        if (getmypid() === $this->starter) {
+            $this->stop();
         }
     }
 
@@ -59,7 +77,7 @@ final class Fpm
         foreach ($parameters + ['SCRIPT_FILENAME' => $script, 'REQUEST_METHOD' => 'GET'] as $name => $value) {
             $pairs .= pack('NN', strlen($name) | 1 << 31, strlen($value) | 1 << 31) . $name . $value;
         }
-        $socket = stream_socket_client("unix://{$this->directory->path}/fpm.sock");
+        $socket = stream_socket_client("unix://$this->socket") ?: throw new RuntimeException('php-fpm is down');
         stream_set_timeout($socket, 20);
         $begin = [self::BEGIN_REQUEST, pack('nx6', self::RESPONDER)];
         foreach ([$begin, [self::PARAMS, $pairs], [self::PARAMS, ''], [self::STDIN, '']] as [$type, $content]) {
@@ -71,12 +89,13 @@ final class Fpm
             $header = stream_get_contents($socket, 8) ?: throw new RuntimeException(
                 "The worker did not finish the request:\n" . $this->master->output(),
             );
+            /** @var array{type: int, length: int, padding: int} $record */
             $record = unpack('x/Ctype/x2/nlength/Cpadding', $header);
             $content = (string) stream_get_contents($socket, $record['length'] + $record['padding']);
             $response .= $record['type'] === self::STDOUT ? substr($content, 0, $record['length']) : '';
         } while ($record['type'] !== self::END_REQUEST);
 
-        return explode("\r\n\r\n", $response, 2)[1];
+        return explode("\r\n\r\n", $response, 2)[1] ?? '';
     }
 
     public function stop(): void
