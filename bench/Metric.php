@@ -4,6 +4,10 @@ declare(strict_types=1);
 
 namespace DistLock\Bench;
 
+use DistLock\Bench\Process\Failure;
+use DistLock\Bench\Workload\HandOff;
+use DistLock\Bench\Workload\Requests;
+
 /** A figure that a workload measures. */
 enum Metric: string
 {
@@ -19,10 +23,27 @@ enum Metric: string
     case LeastServed = 'least-served worker / mean';
     case WarmMemory = 'RSS when warm, KB';
     case MemoryGrowth = 'RSS growth, KB';
+    case AddedMemory = 'RSS added, KB';
+    case PrivateMemory = 'private pages added, KB';
+    case Requests = 'requests/s';
+    case Instructions = 'instructions';
+    case SystemCalls = 'system calls';
+    case Commands = 'server commands';
+    case Lost = 'holds lost';
+    case Take = 'take, µs';
+    case Release = 'release, µs';
+    case HoldMemory = 'memory, bytes';
+    case Reads = 'server reads';
+    case Run = 'run, ms';
+    case ShortList = 'list of 10, ms';
+    case LongList = 'list of 1,000, ms';
+    case Failure = 'median failure, µs';
+    case SlowFailure = 'p99 failure, µs';
+    case Resumption = 'resumption, ms';
 
     public function higherIsBetter(): bool
     {
-        return in_array($this, [self::Cycles, self::Sections, self::Fairness, self::LeastServed], true);
+        return in_array($this, [self::Cycles, self::Sections, self::Requests, self::Fairness, self::LeastServed], true);
     }
 
     /** How many times better one value is than another. */
@@ -38,9 +59,10 @@ enum Metric: string
     public function decimals(): int
     {
         return match ($this) {
-            self::Fairness => 3,
+            self::Fairness, self::Reads => 3,
             self::RoundTrips, self::HandOff, self::SlowHandOff, self::LeastServed => 2,
-            self::ClientCpu, self::ServerCpu, self::SlowWait => 1,
+            self::ClientCpu, self::ServerCpu, self::SlowWait, self::Commands, self::Take, self::Release => 1,
+            self::Run, self::ShortList, self::LongList, self::Failure, self::SlowFailure, self::Resumption => 1,
             default => 0,
         };
     }

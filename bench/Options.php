@@ -4,9 +4,10 @@ declare(strict_types=1);
 
 namespace DistLock\Bench;
 
+use DistLock\Bench\Store\Usage;
+use DistLock\Bench\Suite\Catalog;
 use DistLock\Bench\Suite\Suite;
 use InvalidArgumentException;
-use ReflectionClass;
 
 /** What the command line asks to run. A null list of names means all. */
 final class Options
@@ -18,6 +19,7 @@ final class Options
         public readonly ?string $contenders,
         public readonly int $maxRounds,
         public readonly float $scale,
+        public readonly bool $publishes,
     ) {
     }
 
@@ -32,6 +34,7 @@ final class Options
         $contenders = null;
         $maxRounds = PHP_INT_MAX;
         $scale = 1.0;
+        $publishes = false;
         foreach ($arguments as $argument) {
             if ($argument === '--help') {
                 return null;
@@ -44,16 +47,21 @@ final class Options
                 '--contenders' => $contenders = $value,
                 '--rounds' => $maxRounds = (int) ceil(self::positive($name, $value)),
                 '--scale' => $scale = self::positive($name, $value),
+                '--publish' => $publishes = true,
                 default => throw new InvalidArgumentException("Unknown option $argument"),
             };
         }
+        if ($publishes && ($workloads ?? $contenders) !== null) {
+            throw new InvalidArgumentException('--publish takes whole suites');
+        }
+        $suites = self::pick($suites, Catalog::suites());
 
-        return new self(self::pick($suites, self::allSuites()), $workloads, $contenders, $maxRounds, $scale);
+        return new self($suites, $workloads, $contenders, $maxRounds, $scale, $publishes);
     }
 
     public static function usage(): string
     {
-        $suites = implode(',', array_keys(self::allSuites()));
+        $suites = implode(',', array_keys(Catalog::suites()));
 
         return <<<TEXT
             Usage: make bench ARGS='OPTIONS'
@@ -63,6 +71,8 @@ final class Options
               --contenders=LIST  some of a suite's locks, such as distlock,symfony
               --rounds=N         at most N rounds of each workload
               --scale=FACTOR     multiplies the length of a round: 0.1 is a quick look
+              --publish          puts the suites that ran into docs/benchmarks.md and its chart;
+                                 otherwise the page and the chart go to target/bench
 
             TEXT;
     }
@@ -82,22 +92,6 @@ final class Options
         }
 
         return $picked;
-    }
-
-    /** @return array<string, class-string<Suite>> */
-    private static function allSuites(): array
-    {
-        $suites = [];
-        foreach ((array) glob(__DIR__ . '/Suite/*.php') as $file) {
-            $name = basename((string) $file, '.php');
-            /** @var class-string<Suite> $class */
-            $class = __NAMESPACE__ . "\\Suite\\$name";
-            if ((new ReflectionClass($class))->isInstantiable()) {
-                $suites[$name] = $class;
-            }
-        }
-
-        return $suites;
     }
 
     private static function positive(string $name, string $value): float

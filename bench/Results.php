@@ -47,9 +47,12 @@ final class Results
         return $this->measurements[$this->contenders[0]->name()][0]->metrics();
     }
 
-    public function median(Contender $contender, Metric $metric): float
+    /** The median of the rounds. Losses are added up instead, so that none is hidden. */
+    public function figure(Contender $contender, Metric $metric): float
     {
-        return Statistics::median($this->values($contender, $metric));
+        $values = $this->values($contender, $metric);
+
+        return $metric === Metric::Lost ? array_sum($values) : Statistics::median($values);
     }
 
     /** The median, over the rounds, of how many times better one contender did than another. */
@@ -70,7 +73,7 @@ final class Results
         $best = null;
         foreach ($this->withRole(Role::Peer) as $peer) {
             $best ??= $peer;
-            if ($metric->advantage($this->median($peer, $metric), $this->median($best, $metric)) > 1) {
+            if ($metric->advantage($this->figure($peer, $metric), $this->figure($best, $metric)) > 1) {
                 $best = $peer;
             }
         }

@@ -12,7 +12,7 @@ use RuntimeException;
 /** SET NX PX, then a compare-and-delete by EVALSHA. */
 final class BarePhpRedis implements Contender
 {
-    private const RELEASE = "return redis.call('GET', KEYS[1]) == ARGV[1] and redis.call('DEL', KEYS[1])";
+    public const RELEASE = "return redis.call('GET', KEYS[1]) == ARGV[1] and redis.call('DEL', KEYS[1])";
 
     private Redis $redis;
     private string $releaseSha;

@@ -9,7 +9,7 @@ use DistLock;
 
 class Extension implements Contender
 {
-    public function __construct(private readonly string $dsn)
+    public function __construct(public readonly string $dsn)
     {
     }
 

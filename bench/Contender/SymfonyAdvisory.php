@@ -7,14 +7,14 @@ namespace DistLock\Bench\Contender;
 use Symfony\Component\Lock\Store\PostgreSqlStore;
 
 /** It writes nothing, so it has no lease and no fence, and it is unsafe through a transaction pooler. */
-final class SymfonyAdvisory extends SymfonySql
+final class SymfonyAdvisory extends SymfonyPeer
 {
-    public function __construct(string $dsn)
+    public function __construct(private readonly string $dsn)
     {
-        parent::__construct('PostgreSqlStore (advisory locks)', $dsn);
+        parent::__construct('Symfony PostgreSqlStore (advisory locks)');
     }
 
-    protected function store(): PostgreSqlStore
+    public function store(): PostgreSqlStore
     {
         return new PostgreSqlStore($this->dsn);
     }

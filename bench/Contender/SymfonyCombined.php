@@ -4,34 +4,22 @@ declare(strict_types=1);
 
 namespace DistLock\Bench\Contender;
 
-use Closure;
-use DistLock\Bench\Store\DistantRedises;
-use Redis;
-use Symfony\Component\Lock\LockFactory;
+use Symfony\Component\Lock\PersistingStoreInterface;
 use Symfony\Component\Lock\Store\CombinedStore;
-use Symfony\Component\Lock\Store\RedisStore;
 use Symfony\Component\Lock\Strategy\ConsensusStrategy;
 
-final class SymfonyCombined extends PackagedPeer
+final class SymfonyCombined extends SymfonyPeer
 {
-    private LockFactory $factory;
-
-    public function __construct(private readonly DistantRedises $servers)
+    /** @param list<SymfonyPeer> $members */
+    public function __construct(private readonly array $members)
     {
-        parent::__construct('Symfony Lock', 'php-symfony-lock');
+        parent::__construct('Symfony CombinedStore');
     }
 
-    public function connect(): void
+    public function store(): CombinedStore
     {
-        $stores = array_map(static fn (Redis $redis): RedisStore => new RedisStore($redis), $this->servers->connect());
-        $this->factory = new LockFactory(new CombinedStore($stores, new ConsensusStrategy()));
-    }
+        $connect = static fn (SymfonyPeer $member): PersistingStoreInterface => $member->store();
 
-    public function synchronized(string $key, Closure $section): void
-    {
-        $lock = $this->factory->createLock($key);
-        $lock->acquire(true);
-        $section();
-        $lock->release();
+        return new CombinedStore(array_map($connect, $this->members), new ConsensusStrategy());
     }
 }

@@ -4,33 +4,18 @@ declare(strict_types=1);
 
 namespace DistLock\Bench\Contender;
 
-use Closure;
 use DistLock\Bench\Store\RedisStore;
-use Symfony\Component\Lock\LockFactory;
 use Symfony\Component\Lock\Store\RedisStore as SymfonyStore;
 
-final class SymfonyRedis extends PackagedPeer
+final class SymfonyRedis extends SymfonyPeer
 {
-    private LockFactory $factory;
-
-    public function __construct(private readonly RedisStore $store)
+    public function __construct(private readonly RedisStore $redis)
     {
-        parent::__construct('Symfony Lock', 'php-symfony-lock');
+        parent::__construct('Symfony Lock');
     }
 
-    public function connect(): void
+    public function store(): SymfonyStore
     {
-        $this->factory = new LockFactory(new SymfonyStore($this->store->connect()));
-    }
-
-    public function synchronized(string $key, Closure $section): void
-    {
-        $lock = $this->factory->createLock($key);
-        $lock->acquire(true);
-        try {
-            $section();
-        } finally {
-            $lock->release();
-        }
+        return new SymfonyStore($this->redis->connect());
     }
 }

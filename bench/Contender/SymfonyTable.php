@@ -6,16 +6,16 @@ namespace DistLock\Bench\Contender;
 
 use Symfony\Component\Lock\Store\PdoStore;
 
-final class SymfonyTable extends SymfonySql
+final class SymfonyTable extends SymfonyPeer
 {
-    public function __construct(string $dsn)
+    public function __construct(private readonly string $dsn)
     {
-        parent::__construct('PdoStore', $dsn);
+        parent::__construct('Symfony PdoStore');
         // Workers would race to create it.
         $this->store()->createTable();
     }
 
-    protected function store(): PdoStore
+    public function store(): PdoStore
     {
         return new PdoStore($this->dsn);
     }

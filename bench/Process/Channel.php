@@ -42,6 +42,9 @@ final class Channel
             throw new RuntimeException('A benchmark process died or hangs');
         }
 
-        return unserialize((string) base64_decode($line));
+        // @mago-expect analysis:mixed-assignment
+        $value = unserialize((string) base64_decode($line));
+
+        return $value instanceof Failure ? throw new RuntimeException($value->message) : $value;
     }
 }

@@ -8,11 +8,12 @@ use Closure;
 use DistLock\Bench\Contender\Contender;
 use DistLock\Support\Clock;
 use RuntimeException;
+use Throwable;
 
 /** Runs a job in fresh processes, so that no round inherits another's connections or heap. */
 final class Workers
 {
-    private const TIMEOUT = 3600;
+    private const TIMEOUT = 300;
 
     /**
      * @template T
@@ -32,7 +33,13 @@ final class Workers
                 if ($pid === 0) {
                     // While a worker holds the parent's ends, it cannot notice the parent's death.
                     unset($channels, $parentEnd);
-                    self::work($contender, $worker, $job, $childEnd);
+                    try {
+                        self::work($contender, $worker, $job, $childEnd);
+                    } catch (Throwable $error) {
+                        // The handlers further up are the parent's.
+                        $childEnd->send(new Failure($error::class . ': ' . $error->getMessage()));
+                        exit(1);
+                    }
                 }
                 $channels[$pid] = $parentEnd;
                 unset($childEnd);
@@ -62,6 +69,8 @@ final class Workers
     {
         // A child inherits its parent's random sequence.
         mt_srand();
+        // A thousand lost holds would bury the report. They are counted, or thrown.
+        ini_set('error_log', '/dev/null');
         $contender->connect();
         $contender->synchronized("warm-up:$worker", static fn (): bool => true);
 

@@ -5,37 +5,36 @@ declare(strict_types=1);
 namespace DistLock\Bench\Report;
 
 use DistLock\Bench\Contender\Contender;
-use DistLock\Bench\Options;
+use DistLock\Bench\Contender\Role;
 use DistLock\Bench\Suite\Suite;
+use ReflectionClass;
 
 /** The hardware and versions behind a run's figures. */
 final class Environment
 {
-    /** @param array<string, Contender> $contenders */
-    public static function describe(Suite $suite, array $contenders, Options $options): string
+    public static function machine(): string
     {
-        $versions = array_map(
-            static fn (Contender $contender): string => "{$contender->name()} {$contender->version()}",
-            $contenders,
+        return sprintf(
+            'Measured on %d cores of %s, %s, with PHP %s %s OPcache.',
+            (int) exec('nproc'),
+            (string) exec("LC_ALL=C lscpu | sed -n 's/^Model name: *//p'"),
+            php_uname('s') . ' ' . php_uname('m'),
+            PHP_VERSION,
+            ini_get('opcache.enable_cli') === '1' ? 'and' : 'without',
         );
-        $opcache = ini_get('opcache.enable_cli') === '1' ? 'with' : 'without';
-        $lines = [
-            sprintf('Hardware: %s, %s', self::processors(), php_uname('s') . ' ' . php_uname('m')),
-            sprintf('PHP %s %s OPcache; %s', PHP_VERSION, $opcache, $suite->store()),
-            implode(', ', $versions),
-            'A ratio is the median of the ratios within each round; above 1, distlock is better',
-        ];
-        if ($options->scale !== 1.0) {
-            $lines[] = "Rounds ran at $options->scale of the stated length";
-        }
-
-        return '- ' . implode("\n- ", $lines) . "\n";
     }
 
-    private static function processors(): string
+    /** @param array<string, Contender> $contenders */
+    public static function describe(Suite $suite, array $contenders, float $scale): string
     {
-        $model = exec("LC_ALL=C lscpu | sed -n 's/^Model name: *//p'");
+        $peers = array_map(
+            static fn (Contender $peer): string => "{$peer->name()} {$peer->version()}",
+            array_filter($contenders, static fn (Contender $contender): bool => $contender->role() === Role::Peer),
+        );
+        $name = (new ReflectionClass($suite))->getShortName();
 
-        return sprintf('%d cores of %s', (int) exec('nproc'), (string) $model);
+        return "`--suites=$name`: {$suite->store()}."
+            . ($peers === [] ? '' : ' Peers: ' . implode(', ', $peers) . '.')
+            . ($scale === 1.0 ? '' : " Rounds ran at $scale of the stated length.");
     }
 }

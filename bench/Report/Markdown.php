@@ -11,12 +11,16 @@ use DistLock\Bench\Workload\Workload;
 
 final class Markdown
 {
+    public const RATIO = 'Ratio to the best peer';
+    public const MET = 'met';
+    public const MISSED = '**missed**';
+
     public static function section(Workload $workload, Results $results): string
     {
         $summary = $results->rounds > 1 ? "Medians of $results->rounds rounds." : 'One round.';
         $blocks = [
             "### {$workload->title()}\n",
-            wordwrap("{$workload->method()} $summary", 100) . "\n",
+            "{$workload->method()} $summary\n",
             self::figures($results),
             self::verdicts($workload, $results),
         ];
@@ -29,14 +33,14 @@ final class Markdown
         $metrics = $results->metrics();
         $rows = [];
         foreach ($results->contenders as $contender) {
-            $figure = static fn (Metric $metric): string => $metric->format($results->median($contender, $metric));
+            $figure = static fn (Metric $metric): string => $metric->format($results->figure($contender, $metric));
             $rows[] = [$contender->name(), ...array_map($figure, $metrics)];
         }
 
         $subject = $results->subject();
         if ($subject !== null && $results->bestPeer($metrics[0]) !== null) {
             $ratio = static fn (Metric $metric): string => self::ratioToBestPeer($subject, $metric, $results);
-            $rows[] = ['Ratio to the best peer', ...array_map($ratio, $metrics)];
+            $rows[] = [self::RATIO, ...array_map($ratio, $metrics)];
         }
 
         $labels = array_map(static fn (Metric $metric): string => $metric->value, $metrics);
@@ -59,7 +63,7 @@ final class Markdown
         foreach ($workload->targets as $target) {
             $verdict = $subject === null ? null : $target->judge($subject, $results);
             if ($verdict !== null) {
-                $rows[] = [$verdict->goal, $verdict->measured, $verdict->met ? 'met' : '**missed**'];
+                $rows[] = [$verdict->goal, $verdict->measured, $verdict->met ? self::MET : self::MISSED];
             }
         }
 

@@ -4,36 +4,27 @@ declare(strict_types=1);
 
 namespace DistLock\Bench\Store;
 
-use DistLock\Support\FaultProxy;
-use DistLock\Support\RedisServer;
 use Redis;
 
 /** Independent Redis servers, each behind a proxy that delays its replies. */
 final class DistantRedises
 {
     private const DELAY = 0.002;
-    private const DEFAULT_MAX_TTL = 10;
 
-    /** @var list<RedisServer> */
-    public readonly array $servers;
-    /** @var list<FaultProxy> */
-    private readonly array $proxies;
+    /** @var list<RedisStore> */
+    public readonly array $members;
 
     public function __construct(int $count)
     {
-        $this->servers = array_map(static fn (int $_): RedisServer => RedisServer::start(), range(1, $count));
-        $this->proxies = array_map(static function (RedisServer $server): FaultProxy {
-            $server->awaitUptime(self::DEFAULT_MAX_TTL);
-            $proxy = FaultProxy::start($server->port);
-            $proxy->delayReplies(self::DELAY);
-
-            return $proxy;
-        }, $this->servers);
+        $this->members = array_map(static fn (int $_): RedisStore => new RedisStore(self::DELAY), range(1, $count));
+        foreach ($this->members as $member) {
+            $member->awaitVotingAge();
+        }
     }
 
     public function describe(): string
     {
-        $version = (string) $this->servers[0]->info('redis_version');
+        $version = $this->members[0]->version();
 
         return sprintf('Redis %s servers whose replies are delayed %d ms', $version, self::DELAY * 1000);
     }
@@ -41,19 +32,14 @@ final class DistantRedises
     /** A Redlock over five of the servers. */
     public function dsn(int $first = 0): string
     {
-        $address = static fn (FaultProxy $proxy): string => RedisStore::HOST . ":$proxy->port";
+        $address = static fn (RedisStore $member): string => RedisStore::HOST . ":$member->port";
 
-        return 'redlock://' . implode(',', array_map($address, array_slice($this->proxies, $first, 5)));
+        return 'redlock://' . implode(',', array_map($address, array_slice($this->members, $first, 5)));
     }
 
     /** @return list<Redis> */
     public function connect(): array
     {
-        return array_map(static function (FaultProxy $proxy): Redis {
-            $redis = new Redis();
-            $redis->connect(RedisStore::HOST, $proxy->port);
-
-            return $redis;
-        }, $this->proxies);
+        return array_map(static fn (RedisStore $member): Redis => $member->connect(), $this->members);
     }
 }

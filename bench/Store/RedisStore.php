@@ -12,6 +12,7 @@ use Redis;
 final class RedisStore implements Store
 {
     public const HOST = '127.0.0.1';
+    private const DEFAULT_MAX_TTL = 10;
 
     public readonly RedisServer $server;
     /** Where clients connect. */
@@ -39,6 +40,12 @@ final class RedisStore implements Store
         return $redis;
     }
 
+    /** A Redis that has just started has no vote in a quorum. */
+    public function awaitVotingAge(): void
+    {
+        $this->server->awaitUptime(self::DEFAULT_MAX_TTL);
+    }
+
     public function version(): string
     {
         return (string) $this->info()['redis_version'];
@@ -53,6 +60,17 @@ final class RedisStore implements Store
             (int) $info['total_reads_processed'],
             (float) $info['used_cpu_sys'] + (float) $info['used_cpu_user'],
         );
+    }
+
+    /** How many commands the server has run, those inside scripts included; or how often it has run one. */
+    public function commands(?string $name = null): int
+    {
+        if ($name === null) {
+            return (int) $this->info()['total_commands_processed'];
+        }
+        $statistics = $this->server->text('INFO', 'commandstats');
+
+        return preg_match("/^cmdstat_$name:calls=(\d+)/m", $statistics, $match) ? (int) $match[1] : 0;
     }
 
     /** @return array<string, int|float|string> */

@@ -4,6 +4,7 @@ declare(strict_types=1);
 
 namespace DistLock\Bench\Store;
 
+use DistLock\Support\MySqlServer;
 use DistLock\Support\SqlServer;
 
 /** A throwaway database on the loopback interface, on its default settings: each commit waits for the disk. */
@@ -13,6 +14,14 @@ final class SqlStore implements Store
 
     public function __construct(public readonly SqlServer $server)
     {
+    }
+
+    public function describe(): string
+    {
+        $name = $this->server instanceof MySqlServer ? (MySqlServer::isMariaDb() ? 'MariaDB' : 'MySQL') : 'PostgreSQL';
+        preg_match('/\d+(\.\d+)+/', $this->server->column('SELECT version()')[0] ?? '', $version);
+
+        return "$name " . ($version[0] ?? '');
     }
 
     /** The kernel counts, since PostgreSQL's own counters lag by seconds. */

@@ -13,6 +13,7 @@ use DistLock\Bench\Target\Limit;
 use DistLock\Bench\Workload\BusyKey;
 use DistLock\Bench\Workload\FreeKeys;
 use DistLock\Bench\Workload\HandOff;
+use DistLock\Bench\Workload\Tool;
 
 final class Etcd implements Suite
 {
@@ -45,6 +46,7 @@ final class Etcd implements Suite
             ]),
             'hand-off' => new HandOff([]),
             'busy' => new BusyKey([]),
+            'tool' => new Tool(),
         ];
     }
 }

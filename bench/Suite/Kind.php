@@ -9,26 +9,13 @@ use DistLock\Bench\Contender\Extension;
 use DistLock\Bench\Contender\Reference;
 use DistLock\Bench\Contender\Variant;
 use DistLock\Bench\Metric;
-use DistLock\Bench\Store\RedisStore;
 use DistLock\Bench\Target\Advantage;
 use DistLock\Bench\Workload\CycleRate;
 
 /** Another kind of lock, beside the plain one. */
-abstract class Kind implements Suite
+abstract class Kind extends OnLoopback
 {
-    private readonly RedisStore $redis;
-
-    public function __construct()
-    {
-        $this->redis = new RedisStore();
-    }
-
     abstract protected function lock(string $key): DistLock;
-
-    public function store(): string
-    {
-        return "one Redis {$this->redis->version()} on the loopback interface";
-    }
 
     public function contenders(): array
     {

@@ -11,20 +11,19 @@ use DistLock\Bench\Store\SqlStore;
 use DistLock\Bench\Target\Advantage;
 use DistLock\Bench\Workload\BusyKey;
 use DistLock\Bench\Workload\FreeKeys;
+use DistLock\Bench\Workload\Tool;
 use DistLock\Support\SqlServer;
 
 /** The targets that are the same on each database. */
 abstract class LockTable implements Suite
 {
-    public function __construct(private readonly string $name, protected readonly SqlServer $server)
+    public function __construct(protected readonly SqlServer $server)
     {
     }
 
     public function store(): string
     {
-        preg_match('/\d+(\.\d+)+/', $this->server->column('SELECT version()')[0] ?? '', $version);
-
-        return "$this->name " . ($version[0] ?? '') . ' on the loopback interface';
+        return (new SqlStore($this->server))->describe() . ' on the loopback interface';
     }
 
     public function contenders(): array
@@ -45,6 +44,7 @@ abstract class LockTable implements Suite
                 new Advantage(Metric::Sections, 2, over: SymfonyTable::class),
                 new Advantage(Metric::SlowWait, 8, over: SymfonyTable::class),
             ]),
+            'tool' => new Tool(),
         ];
     }
 }

@@ -10,6 +10,6 @@ final class MariaDb extends LockTable
 {
     public function __construct()
     {
-        parent::__construct(MySqlServer::isMariaDb() ? 'MariaDB' : 'MySQL', new MySqlServer());
+        parent::__construct(new MySqlServer());
     }
 }

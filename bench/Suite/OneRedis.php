@@ -10,7 +10,6 @@ use DistLock\Bench\Contender\LaravelRedis;
 use DistLock\Bench\Contender\PhpLockRedis;
 use DistLock\Bench\Contender\SymfonyRedis;
 use DistLock\Bench\Metric;
-use DistLock\Bench\Store\RedisStore;
 use DistLock\Bench\Target\Advantage;
 use DistLock\Bench\Target\Limit;
 use DistLock\Bench\Workload\BusyKey;
@@ -18,21 +17,10 @@ use DistLock\Bench\Workload\FreeKeys;
 use DistLock\Bench\Workload\HandOff;
 use DistLock\Bench\Workload\Memory;
 use DistLock\Bench\Workload\SaturatedKey;
+use DistLock\Bench\Workload\Tool;
 
-final class OneRedis implements Suite
+final class OneRedis extends OnLoopback
 {
-    private readonly RedisStore $redis;
-
-    public function __construct()
-    {
-        $this->redis = new RedisStore();
-    }
-
-    public function store(): string
-    {
-        return "one Redis {$this->redis->version()} on the loopback interface";
-    }
-
     public function contenders(): array
     {
         return [
@@ -65,6 +53,7 @@ final class OneRedis implements Suite
                 new Advantage(Metric::Sections, 1.3),
                 new Limit(Metric::LeastServed, 0.5),
             ]),
+            'tool' => new Tool(),
             // A leak of one byte a cycle would be 879 KB.
             'memory' => new Memory([new Limit(Metric::MemoryGrowth, 256)]),
         ];

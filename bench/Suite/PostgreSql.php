@@ -11,7 +11,7 @@ final class PostgreSql extends LockTable
 {
     public function __construct()
     {
-        parent::__construct('PostgreSQL', new PostgresServer());
+        parent::__construct(new PostgresServer());
     }
 
     public function contenders(): array

@@ -7,8 +7,10 @@ namespace DistLock\Bench\Suite;
 use DistLock\Bench\Contender\Extension;
 use DistLock\Bench\Contender\PhpLockRedlock;
 use DistLock\Bench\Contender\SymfonyCombined;
+use DistLock\Bench\Contender\SymfonyRedis;
 use DistLock\Bench\Metric;
 use DistLock\Bench\Store\DistantRedises;
+use DistLock\Bench\Store\RedisStore;
 use DistLock\Bench\Target\Advantage;
 use DistLock\Bench\Workload\CycleRate;
 
@@ -29,9 +31,11 @@ final class Redlock implements Suite
 
     public function contenders(): array
     {
+        $onRedis = static fn (RedisStore $member): SymfonyRedis => new SymfonyRedis($member);
+
         return [
             'distlock' => new Extension($this->servers->dsn()),
-            'symfony' => new SymfonyCombined($this->servers),
+            'symfony' => new SymfonyCombined(array_map($onRedis, $this->servers->members)),
             'php-lock' => new PhpLockRedlock($this->servers),
         ];
     }

@@ -20,8 +20,8 @@ final class RedlockFrozen implements Suite
     {
         // The first five are well. The last five include the frozen ones.
         $this->servers = new DistantRedises(7);
-        $this->servers->servers[5]->freeze();
-        $this->servers->servers[6]->freeze();
+        $this->servers->members[5]->server->freeze();
+        $this->servers->members[6]->server->freeze();
     }
 
     public function store(): string

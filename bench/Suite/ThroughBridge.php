@@ -5,27 +5,14 @@ declare(strict_types=1);
 namespace DistLock\Bench\Suite;
 
 use DistLock\Bench\Metric;
-use DistLock\Bench\Store\RedisStore;
 use DistLock\Bench\Target\Advantage;
 use DistLock\Bench\Target\Limit;
 use DistLock\Bench\Workload\BusyKey;
 use DistLock\Bench\Workload\FreeKeys;
 
 /** The same calls on a framework's lock, with distlock behind it and with the framework's own Redis store. */
-abstract class ThroughBridge implements Suite
+abstract class ThroughBridge extends OnLoopback
 {
-    protected readonly RedisStore $redis;
-
-    public function __construct()
-    {
-        $this->redis = new RedisStore();
-    }
-
-    public function store(): string
-    {
-        return "one Redis {$this->redis->version()} on the loopback interface";
-    }
-
     public function workloads(): array
     {
         return [

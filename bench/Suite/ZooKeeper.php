@@ -13,6 +13,7 @@ use DistLock\Bench\Target\Limit;
 use DistLock\Bench\Workload\BusyKey;
 use DistLock\Bench\Workload\FreeKeys;
 use DistLock\Bench\Workload\HandOff;
+use DistLock\Bench\Workload\Tool;
 
 final class ZooKeeper implements Suite
 {
@@ -45,6 +46,7 @@ final class ZooKeeper implements Suite
             ]),
             'hand-off' => new HandOff([]),
             'busy' => new BusyKey([new Limit(Metric::Fairness, 0.99)]),
+            'tool' => new Tool(),
         ];
     }
 }

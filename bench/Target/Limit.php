@@ -17,7 +17,7 @@ final class Limit implements Target
 
     public function judge(Contender $subject, Results $results): Verdict
     {
-        $value = round($results->median($subject, $this->metric), $this->metric->decimals());
+        $value = round($results->figure($subject, $this->metric), $this->metric->decimals());
         $isFloor = $this->metric->higherIsBetter();
 
         return new Verdict(

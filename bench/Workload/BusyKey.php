@@ -24,6 +24,11 @@ final class BusyKey extends Workload
             . "of 10 ms on average. Jain's fairness is 1 when all complete as many sections.";
     }
 
+    public function rounds(): int
+    {
+        return 3;
+    }
+
     public function measure(Contender $contender, float $scale): Measurement
     {
         $run = Contention::run($contender, workers: 16, seconds: self::SECONDS * $scale, hold: 0.001, meanAway: 0.01);

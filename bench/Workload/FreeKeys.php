@@ -7,7 +7,9 @@ namespace DistLock\Bench\Workload;
 use DistLock\Bench\Contender\Contender;
 use DistLock\Bench\Measurement;
 use DistLock\Bench\Metric;
+use DistLock\Bench\Process\Footprint;
 use DistLock\Bench\Process\Workers;
+use DistLock\Bench\Store\RedisStore;
 use DistLock\Bench\Store\Store;
 use DistLock\Bench\Target\Target;
 use DistLock\Support\Clock;
@@ -35,10 +37,11 @@ final class FreeKeys extends Workload
             . 'Round trips and CPU time are per cycle; the server counts the round trips.';
     }
 
-    // Many short rounds, since the rate depends on which cores the client and the server happen to get.
+    // Redis gets many short rounds, since its rate depends on which cores it and the client happen to get.
+    // The others wait for the disk.
     public function rounds(): int
     {
-        return 15;
+        return $this->store instanceof RedisStore ? 15 : 5;
     }
 
     public function admits(Contender $contender): bool
@@ -59,29 +62,19 @@ final class FreeKeys extends Workload
         $section = static fn (): bool => true;
 
         $serverBefore = $this->store->usage();
-        $cpuBefore = self::cpuSeconds();
+        $cpuBefore = Footprint::cpuSeconds();
         $start = Clock::now();
         foreach ($keys as $key) {
             $contender->synchronized($key, $section);
         }
         $elapsed = Clock::now() - $start;
-        $cpu = self::cpuSeconds() - $cpuBefore;
-        $serverAfter = $this->store->usage();
+        $cpu = Footprint::cpuSeconds() - $cpuBefore;
+        $server = $this->store->usage()->since($serverBefore);
 
         return (new Measurement())
             ->with(Metric::Cycles, $cycles / $elapsed)
-            ->with(Metric::RoundTrips, ($serverAfter->roundTrips - $serverBefore->roundTrips) / $cycles)
+            ->with(Metric::RoundTrips, $server->roundTrips / $cycles)
             ->with(Metric::ClientCpu, 1e6 * $cpu / $cycles)
-            ->with(Metric::ServerCpu, 1e6 * ($serverAfter->cpuSeconds - $serverBefore->cpuSeconds) / $cycles);
-    }
-
-    /** What all threads of this process have used. */
-    private static function cpuSeconds(): float
-    {
-        /** @var array<string, int> $usage */
-        $usage = getrusage();
-
-        return $usage['ru_utime.tv_sec'] + $usage['ru_stime.tv_sec']
-            + ($usage['ru_utime.tv_usec'] + $usage['ru_stime.tv_usec']) / 1e6;
+            ->with(Metric::ServerCpu, 1e6 * $server->cpuSeconds / $cycles);
     }
 }

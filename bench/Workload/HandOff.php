@@ -30,6 +30,11 @@ final class HandOff extends Workload
             . self::PAIRS * self::SAMPLES_PER_PAIR . ' from ' . self::PAIRS . ' such pairs.';
     }
 
+    public function rounds(): int
+    {
+        return 3;
+    }
+
     public function measure(Contender $contender, float $scale): Measurement
     {
         $samples = (int) ceil(self::SAMPLES_PER_PAIR * $scale);

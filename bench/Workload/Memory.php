@@ -8,8 +8,8 @@ use DistLock\Bench\Contender\Contender;
 use DistLock\Bench\Contender\Role;
 use DistLock\Bench\Measurement;
 use DistLock\Bench\Metric;
+use DistLock\Bench\Process\Footprint;
 use DistLock\Bench\Process\Workers;
-use RuntimeException;
 
 final class Memory extends Workload
 {
@@ -43,25 +43,16 @@ final class Memory extends Workload
 
         return Workers::run($contender, 1, static function () use ($contender, $cycles): Measurement {
             // The first reading pages in the code that reads.
-            $warm = self::residentKilobytes();
+            $warm = Footprint::residentKilobytes();
             for ($cycle = 0; $cycle < $cycles; $cycle++) {
                 $contender->synchronized("order:$cycle", static fn (): bool => true);
                 if ($cycle === intdiv($cycles, 10)) {
-                    $warm = self::residentKilobytes();
+                    $warm = Footprint::residentKilobytes();
                 }
             }
-            $growth = self::residentKilobytes() - $warm;
+            $growth = Footprint::residentKilobytes() - $warm;
 
             return (new Measurement())->with(Metric::WarmMemory, $warm)->with(Metric::MemoryGrowth, $growth);
         })[0];
-    }
-
-    private static function residentKilobytes(): int
-    {
-        if (preg_match('/^VmRSS:\s*(\d+)/m', (string) file_get_contents('/proc/self/status'), $match) !== 1) {
-            throw new RuntimeException('/proc/self/status shows no VmRSS');
-        }
-
-        return (int) $match[1];
     }
 }

@@ -8,17 +8,17 @@ use Closure;
 use Symfony\Component\Lock\LockFactory;
 use Symfony\Component\Lock\PersistingStoreInterface;
 
-/** Symfony Lock on one of its stores for databases. */
-abstract class SymfonySql extends PackagedPeer
+/** Symfony Lock on one of its stores. */
+abstract class SymfonyPeer extends PackagedPeer
 {
     private LockFactory $factory;
 
-    public function __construct(string $store, protected readonly string $dsn)
+    public function __construct(string $name)
     {
-        parent::__construct("Symfony $store", 'php-symfony-lock');
+        parent::__construct($name, 'php-symfony-lock');
     }
 
-    abstract protected function store(): PersistingStoreInterface;
+    abstract public function store(): PersistingStoreInterface;
 
     public function connect(): void
     {
