@@ -8,7 +8,7 @@ LINT_PACKAGES  := php-codesniffer shellcheck $(FRAMEWORKS)
 TEST_PACKAGES  := $(SERVERS) phpunit php-fpm php-sqlite3 php-psr-log prometheus libnss-wrapper valgrind $(FRAMEWORKS)
 TEST_PACKAGES  += $(PACK_PACKAGES) composer git unzip pgbouncer
 PEER_PACKAGES  := php-symfony-lock php-illuminate-cache php-illuminate-redis php-malkusch-lock
-BENCH_PACKAGES := $(SERVERS) $(PEER_PACKAGES) php-fpm nginx-light wrk valgrind
+BENCH_PACKAGES := $(SERVERS) $(PEER_PACKAGES) php-fpm nginx-light wrk
 
 # One profile for build, clippy and test, so that they share the compiled dependencies.
 CARGO_FLAGS := --release --locked

@@ -26,8 +26,6 @@ enum Metric: string
     case AddedMemory = 'RSS added, KB';
     case PrivateMemory = 'private pages added, KB';
     case Requests = 'requests/s';
-    case Instructions = 'instructions';
-    case SystemCalls = 'system calls';
     case Commands = 'server commands';
     case Lost = 'holds lost';
     case Take = 'take, µs';

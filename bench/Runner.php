@@ -27,7 +27,9 @@ final class Runner
         $path = dirname(__DIR__) . ($this->options->publishes ? '/docs' : '/target/bench') . '/benchmarks';
         $machine = Environment::machine();
         $page = new Page($machine, $this->options->publishes ? (string) file_get_contents("$path.md") : '');
-        is_dir(dirname($path)) || mkdir(dirname($path), recursive: true);
+        if (!is_dir(dirname($path))) {
+            mkdir(dirname($path), recursive: true);
+        }
         echo "$machine\n\n";
 
         $failed = [];

@@ -25,15 +25,9 @@ final class Fpm
     /**
      * @param array<string, string> $ini
      * @param list<string> $extensions the other extensions to load
-     * @param list<string> $wrapper a command to run it under, such as valgrind
      */
-    public function __construct(
-        array $ini = [],
-        int $workers = 1,
-        array $extensions = [],
-        bool $withDistlock = true,
-        array $wrapper = [],
-    ) {
+    public function __construct(array $ini = [], int $workers = 1, array $extensions = [], bool $withDistlock = true)
+    {
         $this->starter = (int) getmypid();
         $this->directory = new TempDir();
         $path = $this->directory->path;
@@ -48,7 +42,7 @@ final class Fpm
             CONF);
         $binary = getenv('PHP_FPM') ?: self::binaryBesideThisPhp();
         $options = ['--nodaemonize', '--allow-to-run-as-root', '--fpm-config', "$path/fpm.conf"];
-        $command = [...$wrapper, $binary, ...Php::options($ini, $extensions, $withDistlock), ...$options];
+        $command = [$binary, ...Php::options($ini, $extensions, $withDistlock), ...$options];
         $this->master = new Process($command, log: "$path/fpm.log");
         Clock::waitUntil(
             fn (): bool => !$this->master->isRunning() || str_contains($this->master->output(), 'ready to handle'),

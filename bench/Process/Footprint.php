@@ -30,6 +30,12 @@ final class Footprint
             + ($usage['ru_utime.tv_usec'] + $usage['ru_stime.tv_usec']) / 1e6;
     }
 
+    /** The CPU time of another process's main thread. */
+    public static function threadSeconds(int $pid): float
+    {
+        return (int) file_get_contents("/proc/$pid/schedstat") / 1e9;
+    }
+
     private static function kilobytes(int|string $pid, string $field): int
     {
         if (preg_match("/^$field:\s*(\d+)/m", (string) file_get_contents("/proc/$pid/smaps_rollup"), $match) !== 1) {

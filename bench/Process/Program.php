@@ -18,6 +18,7 @@ final class Program
     /** @param list<string> $command */
     public function __construct(private readonly array $command)
     {
+        $pipes = [];
         $this->process = proc_open($command, [['pipe', 'r'], ['pipe', 'w']], $pipes)
             ?: throw new RuntimeException("Cannot start $command[0]");
         /** @var array{resource, resource} $pipes */

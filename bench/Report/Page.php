@@ -56,7 +56,7 @@ final class Page
     /** @return list<Ratio> of each workload that has a peer, by its first figure */
     public function ratios(): array
     {
-        $ratios = [];
+        [$ratios, $match] = [[], []];
         $pattern = '/^\| ' . Markdown::RATIO . ' \| ([\d.]+)x/m';
         foreach ($this->ordered() as $title => $section) {
             foreach (self::split('###', $section) as $workload => $text) {

@@ -40,7 +40,9 @@ final class Catalog
     public static function suites(): array
     {
         $suites = [];
-        foreach (array_keys(self::TITLES) as $class) {
+        /** @var list<class-string<Suite>> $classes */
+        $classes = array_keys(self::TITLES);
+        foreach ($classes as $class) {
             $suites[(new ReflectionClass($class))->getShortName()] = $class;
         }
 

@@ -57,10 +57,7 @@ final class Fpm extends OnLoopback
                 new Advantage(Metric::Requests, 0.9, over: SymfonyRedis::class, of: SymfonyBridge::class),
                 new Advantage(Metric::Requests, 0.9, over: LaravelRedis::class, of: LaravelBridge::class),
             ]),
-            'unused' => new EmptyRequest($site, [
-                new Advantage(Metric::Instructions, 1 / 1.01, over: NoLock::class),
-                new Advantage(Metric::SystemCalls, 1, over: NoLock::class),
-            ]),
+            'unused' => new EmptyRequest($site, [new Advantage(Metric::ClientCpu, 1 / 1.01, over: NoLock::class)]),
             // A leak of one allocation a request would be 1,400 KB or more.
             'memory' => new WorkerMemory($site, [
                 new Limit(Metric::MemoryGrowth, 256),

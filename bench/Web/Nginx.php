@@ -69,6 +69,6 @@ final class Nginx
             throw new RuntimeException("Requests failed:\n$report" . substr($this->process->output(), 0, 1000));
         }
 
-        return (float) $match[1];
+        return floatval($match[1]);
     }
 }

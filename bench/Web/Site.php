@@ -43,16 +43,18 @@ final class Site
         return dirname(__DIR__) . '/pages/' . (new ReflectionClass($contender))->getShortName() . '.php';
     }
 
-    /**
-     * Only distlock's own pages have the extension.
-     *
-     * @param list<string> $wrapper a command to run it under
-     */
-    public function pool(Contender $contender, int $workers = 1, array $wrapper = []): Fpm
+    /** The process id of a pool's only worker. */
+    public static function worker(Fpm $pool): int
+    {
+        return (int) $pool->request(dirname(__DIR__) . '/pages/pid.php');
+    }
+
+    /** Only distlock's own pages have the extension. */
+    public function pool(Contender $contender, int $workers = 1): Fpm
     {
         $ini = array_map(strval(...), self::INI) + ['distlock.dsn' => $this->redis->dsn()];
 
-        return new Fpm($ini, $workers, ['igbinary', 'redis'], $contender->role() === Role::Subject, $wrapper);
+        return new Fpm($ini, $workers, ['igbinary', 'redis'], $contender->role() === Role::Subject);
     }
 
     /** Asks for a contender's page, one request after another, without nginx. */

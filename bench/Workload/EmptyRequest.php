@@ -9,12 +9,18 @@ use DistLock\Bench\Contender\Extension;
 use DistLock\Bench\Contender\NoLock;
 use DistLock\Bench\Measurement;
 use DistLock\Bench\Metric;
-use DistLock\Bench\Statistics;
-use DistLock\Support\TempDir;
+use DistLock\Bench\Process\Footprint;
+use DistLock\Bench\Web\Site;
+use DistLock\Support\Fpm;
 
 final class EmptyRequest extends WebWorkload
 {
     private const REQUESTS = 50;
+    // A process is faster or slower by about the 1% in question for its whole life, as its memory happens to lie.
+    private const POOLS = 15;
+
+    /** @var array<string, array<int, Fpm>> by contender */
+    private array $pools = [];
 
     public function title(): string
     {
@@ -23,15 +29,14 @@ final class EmptyRequest extends WebWorkload
 
     public function method(): string
     {
-        return 'An FPM worker serves a script that takes no lock, with and without the extension. A clock cannot '
-            . "resolve 1%, so Valgrind counts the median request's instructions, in user space only, and its system "
-            . 'calls. The only other shared extensions are OPcache, igbinary and phpredis.';
+        return 'An FPM worker serves a script that takes no lock ' . self::REQUESTS . ' times, with the extension and '
+            . "without. The figure is the worker's CPU time for a request, in PHP and in the kernel. Each side has "
+            . self::POOLS . ' workers, of which a round picks one.';
     }
 
-    // The counts hardly vary.
     public function rounds(): int
     {
-        return 1;
+        return 1_001;
     }
 
     public function admits(Contender $contender): bool
@@ -41,27 +46,13 @@ final class EmptyRequest extends WebWorkload
 
     public function measure(Contender $contender, float $scale): Measurement
     {
-        $dumps = new TempDir();
-        $pool = $this->site->pool($contender, wrapper: [
-            'valgrind',
-            '--tool=callgrind',
-            '--collect-systime=yes',
-            '--dump-after=php_request_shutdown',
-            "--callgrind-out-file=$dumps->path/%p",
-        ]);
+        $pool = $this->pools[$contender->name()][mt_rand(1, self::POOLS)] ??= $this->site->pool($contender);
+        $worker = Site::worker($pool);
+        $this->site->visit($pool, new NoLock(), 5);
+        $before = Footprint::threadSeconds($worker);
         $this->site->visit($pool, new NoLock(), self::REQUESTS);
-        $pool->stop();
+        $used = Footprint::threadSeconds($worker) - $before;
 
-        [$instructions, $systemCalls] = [[], []];
-        foreach ((array) glob("$dumps->path/*.*") as $dump) {
-            if (preg_match('/^totals: (\d+) (\d+)/m', (string) file_get_contents((string) $dump), $totals)) {
-                $instructions[] = (float) $totals[1];
-                $systemCalls[] = (float) $totals[2];
-            }
-        }
-
-        return (new Measurement())
-            ->with(Metric::Instructions, Statistics::median($instructions))
-            ->with(Metric::SystemCalls, Statistics::median($systemCalls));
+        return (new Measurement())->with(Metric::ClientCpu, 1e6 * $used / self::REQUESTS);
     }
 }

@@ -10,7 +10,7 @@ use DistLock\Bench\Contender\NoLock;
 use DistLock\Bench\Measurement;
 use DistLock\Bench\Metric;
 use DistLock\Bench\Process\Footprint;
-use DistLock\Support\Fpm;
+use DistLock\Bench\Web\Site;
 
 final class WorkerMemory extends WebWorkload
 {
@@ -42,7 +42,7 @@ final class WorkerMemory extends WebWorkload
     {
         $tenth = (int) ceil(self::REQUESTS * $scale / 10);
         $pool = $this->site->pool($contender);
-        $worker = self::worker($pool);
+        $worker = Site::worker($pool);
         $this->site->visit($pool, $contender, $tenth);
         $warm = Footprint::residentKilobytes($worker);
         $this->site->visit($pool, $contender, 9 * $tenth);
@@ -51,7 +51,7 @@ final class WorkerMemory extends WebWorkload
         [$sibling, $plain] = [$this->site->pool($contender), $this->site->pool(new NoLock())];
         $this->site->visit($sibling, $contender, $tenth);
         $this->site->visit($plain, new NoLock(), $tenth);
-        $other = self::worker($plain);
+        $other = Site::worker($plain);
         $added = Footprint::residentKilobytes($worker) - Footprint::residentKilobytes($other);
         $private = Footprint::privateKilobytes($worker) - Footprint::privateKilobytes($other);
 
@@ -60,10 +60,5 @@ final class WorkerMemory extends WebWorkload
             ->with(Metric::MemoryGrowth, $growth)
             ->with(Metric::AddedMemory, $added)
             ->with(Metric::PrivateMemory, $private);
-    }
-
-    private static function worker(Fpm $pool): int
-    {
-        return (int) $pool->request(dirname(__DIR__) . '/pages/pid.php');
     }
 }
