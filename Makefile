@@ -15,7 +15,7 @@ CARGO_FLAGS := --release --locked
 
 export DISTLOCK_EXTENSION := $(abspath $(or $(CARGO_TARGET_DIR),target))/release/libdistlock.so
 
-.PHONY: build demo install uninstall lint package test test-matrix test-servers phpunit bench
+.PHONY: build demo install uninstall lint package test test-matrix test-servers phpunit bench torture
 .NOTPARALLEL:
 
 build:
@@ -72,3 +72,8 @@ phpunit: build
 bench: build
 	@scripts/require-packages $(BENCH_PACKAGES)
 	@scripts/php -d opcache.enable_cli=1 bench/run.php $(ARGS)
+
+# make torture ARGS=--help
+torture: build
+	@scripts/require-packages $(SERVERS)
+	@scripts/php torture/run.php $(ARGS)

@@ -5,9 +5,11 @@ declare(strict_types=1);
 require dirname(__DIR__) . '/support/autoload.php';
 
 spl_autoload_register(static function (string $class): void {
-    $file = __DIR__ . '/' . str_replace(['DistLock\\Tests\\', '\\'], ['', '/'], $class) . '.php';
-    if (str_starts_with($class, 'DistLock\\Tests\\') && is_file($file)) {
-        require $file;
+    foreach (['DistLock\\Tests\\' => 'php-tests', 'DistLock\\Torture\\' => 'torture'] as $namespace => $directory) {
+        $file = dirname(__DIR__) . "/$directory/" . str_replace([$namespace, '\\'], ['', '/'], $class) . '.php';
+        if (str_starts_with($class, $namespace) && is_file($file)) {
+            require $file;
+        }
     }
 });
 

@@ -46,10 +46,10 @@ final class FaultProxy
         $this->order('arm', Fault::DropServerMessage, $text, $cut);
     }
 
-    /** Hands the server the requests that were held back, and waits until it has answered them. */
-    public function deliverHeldBack(): void
+    /** Hands the server the requests that were held back, and by default waits until it has answered them. */
+    public function deliverHeldBack(bool $awaitsReplies = true): void
     {
-        $this->order('deliverHeldBack');
+        $this->order('deliverHeldBack', $awaitsReplies);
     }
 
     /** How many of the one-off faults above have yet to strike. */

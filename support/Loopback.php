@@ -45,11 +45,11 @@ final class Loopback
     }
 
     /** @return resource|null null if nothing listens there */
-    public static function connect(int $port)
+    public static function connect(int $port, float $timeout = 5.0)
     {
         $address = "tcp://127.0.0.1:$port";
 
-        return @stream_socket_client($address, $code, $error, 5, STREAM_CLIENT_CONNECT, self::context()) ?: null;
+        return @stream_socket_client($address, $code, $error, $timeout, context: self::context()) ?: null;
     }
 
     /** @return resource */

@@ -47,11 +47,13 @@ final class Link
         return $this->replies[0][0] ?? null;
     }
 
-    public function deliverHeldBack(): void
+    public function deliverHeldBack(bool $awaitsReply): void
     {
         if ($this->heldBack !== '' && $this->server !== null) {
-            fwrite($this->server, $this->heldBack);
-            fread($this->server, 65536);
+            @fwrite($this->server, $this->heldBack);
+            if ($awaitsReply) {
+                fread($this->server, 65536);
+            }
             $this->heldBack = '';
         }
     }

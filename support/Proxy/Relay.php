@@ -13,6 +13,8 @@ final class Relay
 {
     /** select() oversleeps by about this much, which would show in a delay of a millisecond. */
     private const TIMER_SLACK = 80e-6;
+    /** On loopback only a frozen server's full backlog makes a connection wait, and the loop must not. */
+    private const CONNECT_TIMEOUT = 0.05;
 
     /** @var array<int, Link> */
     private array $links = [];
@@ -76,10 +78,10 @@ final class Relay
         return count($this->armed);
     }
 
-    public function deliverHeldBack(): void
+    public function deliverHeldBack(bool $awaitsReplies): void
     {
         foreach ($this->links as $link) {
-            $link->deliverHeldBack();
+            $link->deliverHeldBack($awaitsReplies);
         }
     }
 
@@ -155,7 +157,8 @@ final class Relay
             return;
         }
         $this->connections++;
-        $server = $this->cutNew || $this->silenceNew ? null : Loopback::connect($this->serverPort);
+        $isBlocked = $this->cutNew || $this->silenceNew;
+        $server = $isBlocked ? null : Loopback::connect($this->serverPort, self::CONNECT_TIMEOUT);
         if ($server !== null || $this->silenceNew) {
             $link = $this->links[] = new Link($client, $server);
             $link->silent = $this->silenceNew;
