@@ -1,20 +1,20 @@
 //! A hold by a named owner. It lives in the store alone, so any process can act on it.
 
+mod transfer;
+
 use std::cell::{Cell, RefCell};
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::driver::{Pause, Signals};
+use super::driver::Signals;
 use super::error::LockError;
-use super::hold::Grant;
 use super::inspection::claim_of;
 use super::ledger::{FiberId, Purpose};
-use super::retry::Answered;
 use super::session::{Holds, Session};
 use super::terms::{self, Terms};
 use super::token::{self, Claimant};
 use super::waiter::Wait;
-use crate::store::{Claim, Fault, Fence, Holder, Mode, Name, Renewal, Renewed, StoreError};
+use crate::store::{Claim, Fault, Holder, Mode, Name, Renewal, Renewed, StoreError};
 use crate::telemetry::{Event, Kind};
 
 /// Each miss means that another process has just changed this owner's hold.
@@ -205,25 +205,6 @@ impl Lease {
         Err(StoreError::new(Fault::Unsettled, &self.name.dsn, cause).into())
     }
 
-    /// A copy of a winning request may yet arrive, after a release by a process that cannot know
-    /// of it. So the grant moves to a new token, and the old one is made void. None if it is gone.
-    fn without_doubt(
-        &self,
-        session: &Session,
-        claim: Arc<Claim>,
-    ) -> Result<Option<Arc<Claim>>, LockError> {
-        if !claim.is_in_doubt() {
-            return Ok(Some(claim));
-        }
-        let heir = self.claim(session, claim.mode, claim.lease)?;
-        let moved = self.transfer_now(session, &holder_of(&claim, None), &heir);
-        session.caller.withdraw(&claim, moved.is_err());
-        if !matches!(moved, Ok(Some(_))) {
-            session.caller.withdraw(&heir, moved.is_err());
-        }
-        Ok(moved?.map(|_| heir))
-    }
-
     fn renew(
         &self,
         session: &Session,
@@ -236,69 +217,6 @@ impl Lease {
             .caller
             .request(&*store, &claim, || store.renew(&claim, renewal))?;
         Ok(matches!(renewed, Renewed::Kept { .. }).then_some(()))
-    }
-
-    /// Two transfers at once could each win part of a quorum, and leave the hold to neither.
-    /// So there they take turns, under a lock that is named after the hold.
-    fn transfer(
-        &self,
-        session: &Session,
-        holder: &Holder,
-        heir: &Arc<Claim>,
-    ) -> Result<Option<Grant>, LockError> {
-        let config = self.name.dsn.config();
-        if !config.is_quorum() {
-            return self.transfer_now(session, holder, heir);
-        }
-        let name = Name {
-            key: holder.token.as_bytes().into(),
-            dsn: Arc::clone(&self.name.dsn),
-        };
-        let lease = config
-            .longest_lease()
-            .unwrap_or(Duration::MAX)
-            .min(config.timeout());
-        let wait = Wait::new(2 * lease);
-        loop {
-            let token = token::of_named_owner(&self.owner, &session.signature);
-            let turn = Arc::new(Claim::new(name.clone(), token, lease));
-            if session
-                .contend(&turn, &wait, &mut || Pause::NothingRan, || true)?
-                .is_some()
-            {
-                let outcome = self.transfer_now(session, holder, heir);
-                session.caller.withdraw(&turn, outcome.is_err());
-                return outcome;
-            }
-        }
-    }
-
-    fn transfer_now(
-        &self,
-        session: &Session,
-        holder: &Holder,
-        heir: &Arc<Claim>,
-    ) -> Result<Option<Grant>, LockError> {
-        let (claim, caller) = (claim_of(&self.name, holder), &session.caller);
-        let store = caller.store(heir)?;
-        let asking = caller.ask(
-            &*store,
-            heir,
-            || heir.doubt(),
-            || store.transfer(&claim, heir),
-        );
-        let Answered { answer, sent } = caller.driver.run(asking)?;
-        let Renewed::Kept { until } = answer else {
-            return Ok(None);
-        };
-        Ok(Some(Grant {
-            fence: Fence {
-                number: holder.fence.unwrap_or_default(),
-                needs_write_back: true,
-            },
-            sent,
-            kept_until: until,
-        }))
     }
 
     fn claim(&self, session: &Session, mode: Mode, ttl: Duration) -> Result<Arc<Claim>, LockError> {
