@@ -1,3 +1,5 @@
+//! The pause before a request is tried again.
+
 use std::time::Duration;
 
 use uuid::Uuid;

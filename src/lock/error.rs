@@ -1,3 +1,5 @@
+//! Why a call on a lock fails, and the words for it.
+
 use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;

@@ -1,7 +1,9 @@
 //! The php.ini settings. They are checked when a lock is made: PHP would replace a value that is
 //! refused at start-up with the default, and carry on.
 
-use std::ffi::{CStr, CString, c_int};
+mod info;
+
+use std::ffi::{CStr, c_int};
 use std::os::unix::ffi::OsStringExt;
 use std::sync::Arc;
 use std::time::Duration;
@@ -9,12 +11,13 @@ use std::time::Duration;
 use ext_php_rs::ffi::{self, zend_ini_entry};
 use ext_php_rs::flags::IniEntryPermission;
 use ext_php_rs::types::ZendStr;
-use ext_php_rs::zend::{IniEntryDef, IniEntryDefs, ModuleEntry, php_sapi_name};
-use ext_php_rs::{info_table_end, info_table_row, info_table_start};
+use ext_php_rs::zend::{IniEntryDef, IniEntryDefs, php_sapi_name};
 
 use super::engine;
 use crate::store::{self, Defaults, Dsn, Recent};
 use crate::{lock, text};
+
+pub use info::print_info;
 
 const VARIABLE: &str = "DISTLOCK_DSN";
 const NO_DSN: &str = "DistLock has no store to use. Add this line to php.ini, with your server: \
@@ -48,7 +51,7 @@ const PREFIX: Setting = Setting {
 
 static ENTRIES: IniEntryDefs<6> = IniEntryDefs::new([
     IniEntryDef {
-        displayer: Some(display_dsn),
+        displayer: Some(info::display_dsn),
         ..DSN.entry()
     },
     TTL.entry(),
@@ -183,38 +186,4 @@ fn parse_dsn(setting: Option<&str>, source: &[u8]) -> Result<Arc<Dsn>, DsnError>
             .map_err(|cause| invalid(&cause))
     };
     PARSED.with(|parsed| parsed.find_or_make(|dsn| dsn.is_parsed_from(source, defaults), parse))
-}
-
-pub extern "C" fn print_info(module: *mut ModuleEntry) {
-    info_table_start!();
-    info_table_row!("distlock", "enabled");
-    info_table_row!("Version", env!("CARGO_PKG_VERSION"));
-    info_table_row!("Stores", &*store::BUILT_IN.join(", "));
-    info_table_end!();
-    // SAFETY: the engine passed this module.
-    unsafe { engine::display_ini_entries(module) };
-}
-
-/// Shows the DSN as it was understood, which leaves out its secrets.
-unsafe extern "C" fn display_dsn(entry: *mut zend_ini_entry, which: c_int) {
-    const ORIGINAL: c_int = 1;
-    // SAFETY: the engine passes a live entry, whose values are strings or null.
-    let value = unsafe {
-        let entry = &*entry;
-        let is_original = which == ORIGINAL && entry.modified != 0;
-        if is_original {
-            entry.orig_value
-        } else {
-            entry.value
-        }
-        .as_ref()
-    };
-    let shown = match value.map(ZendStr::as_bytes).filter(|it| !is_blank(it)) {
-        None => "no value".into(),
-        Some(source) => parse_dsn(None, source).map_or("(not valid)".into(), |dsn| dsn.to_string()),
-    };
-    // The page may be HTML.
-    let shown = CString::new(shown.replace(['<', '>', '&'], "?")).unwrap_or_default();
-    // SAFETY: the format takes the one C string that is given.
-    unsafe { ffi::php_printf(c"%s".as_ptr(), shown.as_ptr()) };
 }

@@ -125,7 +125,7 @@ impl Dsn {
     }
 }
 
-fn configure(source: &str, defaults: Defaults<'_>) -> Result<Box<dyn Config>, String> {
+pub(super) fn configure(source: &str, defaults: Defaults<'_>) -> Result<Box<dyn Config>, String> {
     let unsupported = |name: &str| {
         let (name, stores) = (text::quoted(name), BUILT_IN.join(", "));
         format!("{name} is not supported; this build's stores are {stores}")
@@ -137,7 +137,7 @@ fn configure(source: &str, defaults: Defaults<'_>) -> Result<Box<dyn Config>, St
         .strip_prefix("quorum")
         .and_then(|rest| rest.trim_start().strip_prefix('('))
     {
-        return configure_quorum(members, defaults);
+        return quorum::configure(members, defaults);
     }
     #[cfg(any(feature = "mysql", feature = "postgres"))]
     if super::sql::is_pdo(source) {
@@ -158,49 +158,6 @@ fn configure(source: &str, defaults: Defaults<'_>) -> Result<Box<dyn Config>, St
     })
 }
 
-/// Reads what follows `quorum(`: DSNs between blanks, `)`, and options for all of them.
-fn configure_quorum(source: &str, defaults: Defaults<'_>) -> Result<Box<dyn Config>, String> {
-    let (members, query) = source.rsplit_once(')').ok_or("its \")\" is missing")?;
-    if !query.is_empty() && !query.starts_with('?') {
-        return Err("only options may follow its \")\"".into());
-    }
-    let mut options = Options::read(query.trim_start_matches('?'));
-    let max_ttl = max_ttl_option(&mut options)?;
-    let prefix = options.take(&["prefix"])?;
-    let defaults = Defaults {
-        prefix: prefix.as_deref().unwrap_or(defaults.prefix),
-        timeout: timeout_option(&mut options, defaults)?,
-    };
-    options.refuse_rest()?;
-    let member = |(index, source): (usize, &str)| {
-        let config = match source.contains("://") {
-            true => configure(text::unquote(source), defaults),
-            false => Err("it has no scheme://; a blank in a password is written %20".into()),
-        };
-        let joined = config.and_then(|mut it| it.join_quorum(max_ttl).map(|()| it));
-        joined.map_err(|cause| format!("member {} of the quorum: {cause}", index + 1))
-    };
-    let members = blanks_for_commas(members);
-    let sources = members.split_whitespace().map(|it| it.trim_matches(','));
-    let members = sources.filter(|it| !it.is_empty()).enumerate().map(member);
-    Ok(Box::new(quorum::Config::new(
-        members.collect::<Result<_, _>>()?,
-    )?))
-}
-
-/// A comma before a scheme parts two DSNs. Any other belongs to a list of hosts.
-fn blanks_for_commas(members: &str) -> String {
-    let is_scheme = |word: &str| {
-        word.chars()
-            .all(|c| c.is_ascii_alphanumeric() || "+-".contains(c))
-    };
-    let join = |part: &str| match part.split_once("://") {
-        Some((word, _)) if is_scheme(word) => format!(" {part}"),
-        _ => format!(",{part}"),
-    };
-    members.split(',').map(join).collect()
-}
-
 pub(super) fn max_ttl_option(options: &mut Options) -> Result<Duration, String> {
     let read = |value: &str| {
         let seconds = text::seconds(value).filter(|seconds| (0.05..=86_400.0).contains(seconds));
@@ -211,6 +168,15 @@ pub(super) fn max_ttl_option(options: &mut Options) -> Result<Duration, String> 
     Ok(options
         .parse(&["max_ttl"], read)?
         .unwrap_or(DEFAULT_MAX_TTL))
+}
+
+pub(super) fn prefix_option(
+    options: &mut Options,
+    defaults: Defaults<'_>,
+) -> Result<String, String> {
+    Ok(options
+        .take(&["prefix"])?
+        .unwrap_or_else(|| defaults.prefix.into()))
 }
 
 /// Other clients write 0 for "no limit of my own".

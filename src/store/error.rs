@@ -1,3 +1,5 @@
+//! Why a request to a store fails, and whether it may have run.
+
 use std::fmt;
 use std::time::Duration;
 

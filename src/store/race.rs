@@ -1,3 +1,5 @@
+//! Tries several addresses without waiting for one that is silent.
+
 use std::time::Duration;
 
 use futures_util::StreamExt;

@@ -1,23 +1,21 @@
 //! TLS, verified unless the DSN says otherwise.
 
+mod verifier;
+
 use std::io;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
-use rustls::client::WebPkiServerVerifier;
-use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
-use rustls::crypto::{self, CryptoProvider};
 use rustls::pki_types::pem::PemObject;
-use rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName, UnixTime};
-use rustls::{
-    CertificateError, ClientConfig, DigitallySignedStruct, RootCertStore, SignatureScheme,
-};
+use rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName};
+use rustls::{ClientConfig, crypto};
 use tokio_rustls::TlsConnector;
 
 use super::net::{Address, Socket};
 use super::url::{Options, boolean};
+use verifier::Verifier;
 
 const REREAD_AFTER: Duration = Duration::from_secs(1);
 
@@ -90,13 +88,7 @@ impl TlsOptions {
             reason = "ring lacks post-quantum key exchange, but is far smaller to build and load"
         )]
         let provider = Arc::new(crypto::ring::default_provider());
-        let verifier = Verifier {
-            issuer: (!self.trusts_any_issuer)
-                .then(|| self.issuer_check(&provider))
-                .transpose()?,
-            trusts_any_name: self.trusts_any_name,
-            provider: Arc::clone(&provider),
-        };
+        let verifier = Verifier::new(self, &provider)?;
         let builder = ClientConfig::builder_with_provider(provider)
             .with_safe_default_protocol_versions()
             .map_err(io::Error::other)?
@@ -115,27 +107,6 @@ impl TlsOptions {
         builder
             .with_client_auth_cert(chain, key)
             .map_err(io::Error::other)
-    }
-
-    fn issuer_check(
-        &self,
-        provider: &Arc<CryptoProvider>,
-    ) -> io::Result<Arc<WebPkiServerVerifier>> {
-        let found = match (self.ca_file.as_deref(), self.ca_directory.as_deref()) {
-            (None, None) => rustls_native_certs::load_native_certs(),
-            (file, directory) => rustls_native_certs::load_certs_from_paths(file, directory),
-        };
-        let mut roots = RootCertStore::empty();
-        roots.add_parsable_certificates(found.certs);
-        let builder =
-            WebPkiServerVerifier::builder_with_provider(roots.into(), Arc::clone(provider));
-        builder.build().map_err(|_| {
-            let cause = found.errors.first().map(|error| format!(": {error}"));
-            io::Error::other(format!(
-                "found no CA certificate{}",
-                cause.unwrap_or_default()
-            ))
-        })
     }
 }
 
@@ -171,61 +142,5 @@ impl Tls {
         let connector = TlsConnector::from(Arc::new(config));
         *last = Some((Instant::now(), connector.clone()));
         Ok(connector)
-    }
-}
-
-/// rustls's own checks, less those that the DSN turns off.
-#[derive(Debug)]
-struct Verifier {
-    issuer: Option<Arc<WebPkiServerVerifier>>,
-    trusts_any_name: bool,
-    provider: Arc<CryptoProvider>,
-}
-
-impl ServerCertVerifier for Verifier {
-    fn verify_server_cert(
-        &self,
-        certificate: &CertificateDer<'_>,
-        intermediates: &[CertificateDer<'_>],
-        name: &ServerName<'_>,
-        ocsp: &[u8],
-        now: UnixTime,
-    ) -> Result<ServerCertVerified, rustls::Error> {
-        use CertificateError::{NotValidForName, NotValidForNameContext};
-        let issuer = self.issuer.as_ref();
-        match issuer.map(|it| it.verify_server_cert(certificate, intermediates, name, ocsp, now)) {
-            // The name is checked last, so the chain was good.
-            Some(Err(rustls::Error::InvalidCertificate(
-                NotValidForName | NotValidForNameContext { .. },
-            ))) if self.trusts_any_name => Ok(ServerCertVerified::assertion()),
-            Some(verdict) => verdict,
-            None => Ok(ServerCertVerified::assertion()),
-        }
-    }
-
-    fn verify_tls12_signature(
-        &self,
-        message: &[u8],
-        certificate: &CertificateDer<'_>,
-        signature: &DigitallySignedStruct,
-    ) -> Result<HandshakeSignatureValid, rustls::Error> {
-        let algorithms = &self.provider.signature_verification_algorithms;
-        crypto::verify_tls12_signature(message, certificate, signature, algorithms)
-    }
-
-    fn verify_tls13_signature(
-        &self,
-        message: &[u8],
-        certificate: &CertificateDer<'_>,
-        signature: &DigitallySignedStruct,
-    ) -> Result<HandshakeSignatureValid, rustls::Error> {
-        let algorithms = &self.provider.signature_verification_algorithms;
-        crypto::verify_tls13_signature(message, certificate, signature, algorithms)
-    }
-
-    fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
-        self.provider
-            .signature_verification_algorithms
-            .supported_schemes()
     }
 }

@@ -1,10 +1,13 @@
 //! Splits a DSN into its parts. DSNs are looser than URLs: they list hosts, and passwords come raw.
 
+mod options;
+
 use percent_encoding::percent_decode_str;
-use url::{Host, form_urlencoded};
+use url::Host;
 
 use super::net::Address;
-use crate::text;
+
+pub use options::{Options, boolean, number};
 
 pub struct Url<'a> {
     /// In lower case; empty where the DSN starts with a host or a path.
@@ -86,6 +89,18 @@ impl<'a> Url<'a> {
             .map(|host| address(host, default_port))
             .collect()
     }
+
+    /// The hosts of a cluster: sorted, each once, and at least one.
+    #[cfg(any(feature = "etcd", feature = "zookeeper"))]
+    pub fn members(&self, default_port: u16) -> Result<Vec<Address>, String> {
+        let mut addresses = self.hosts(default_port)?;
+        addresses.sort();
+        addresses.dedup();
+        if addresses.is_empty() {
+            return Err("it names no host".into());
+        }
+        Ok(addresses)
+    }
 }
 
 /// `redis:6379` is a host and a port, whereas `redis:pw@?host[a]` has a scheme.
@@ -132,84 +147,15 @@ pub fn address(source: &str, default_port: u16) -> Result<Address, String> {
     }
 }
 
-pub fn boolean(value: &str) -> Result<bool, &'static str> {
-    match value.to_ascii_lowercase().as_str() {
-        "1" | "true" | "on" | "yes" => Ok(true),
-        "0" | "false" | "off" | "no" => Ok(false),
-        _ => Err("must be true or false"),
-    }
-}
-
-pub fn number(value: &str) -> Result<u32, &'static str> {
-    value
-        .trim()
-        .parse()
-        .map_err(|_| "must be a whole number, 0 or more")
-}
-
-/// A DSN's query. Each option is taken out as it is understood, and what remains is refused.
-pub struct Options(Vec<(String, String)>);
-
-impl Options {
-    pub fn read(query: &str) -> Self {
-        Self(
-            form_urlencoded::parse(query.as_bytes())
-                .into_owned()
-                .collect(),
-        )
-    }
-
-    pub fn take_all(&mut self, wanted: impl Fn(&str) -> bool) -> Vec<(String, String)> {
-        self.0.extract_if(.., |(name, _)| wanted(name)).collect()
-    }
-
-    /// Takes each `group[name]`, as options of their own.
-    pub fn take_group(&mut self, groups: &[&str]) -> Self {
-        let inner = |name: &str| {
-            let (group, rest) = name.split_once('[')?;
-            rest.strip_suffix(']')
-                .filter(|_| groups.contains(&group))
-                .map(String::from)
-        };
-        let taken = self.take_all(|name| inner(name).is_some()).into_iter();
-        Self(
-            taken
-                .filter_map(|(name, value)| Some((inner(&name)?, value)))
-                .collect(),
-        )
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
-    }
-
-    pub fn into_names(self) -> impl Iterator<Item = String> {
-        self.0.into_iter().map(|(name, _)| name)
-    }
-
-    /// Takes an option that has several spellings. They must not disagree.
-    pub fn take(&mut self, spellings: &[&str]) -> Result<Option<String>, String> {
-        let mut found = self.take_all(|name| spellings.contains(&name));
-        found.dedup_by(|one, other| one.1 == other.1);
-        match found.as_slice() {
-            [_, (name, _), ..] => Err(format!("the option \"{name}\" has two different values")),
-            _ => Ok(found.pop().map(|(_, value)| value)),
-        }
-    }
-
-    pub fn parse<T>(
-        &mut self,
-        spellings: &[&str],
-        parse: impl Fn(&str) -> Result<T, &'static str>,
-    ) -> Result<Option<T>, String> {
-        let parsed = self.take(spellings)?.as_deref().map(parse).transpose();
-        parsed.map_err(|rule| format!("the option \"{}\" {rule}", spellings[0]))
-    }
-
-    pub fn refuse_rest(self) -> Result<(), String> {
-        match self.0.first() {
-            Some((name, _)) => Err(format!("the option {} is unknown", text::quoted(name))),
-            None => Ok(()),
-        }
+/// A value that may stand in the URL or in its query. An empty one is not set.
+#[cfg(any(feature = "mysql", feature = "postgres", feature = "etcd"))]
+pub fn one_of<T: PartialEq + AsRef<[u8]>>(
+    what: &str,
+    one: Option<T>,
+    other: Option<T>,
+) -> Result<Option<T>, String> {
+    match [one, other].map(|value| value.filter(|it| !it.as_ref().is_empty())) {
+        [Some(one), Some(other)] if one != other => Err(format!("it has two different {what}")),
+        [one, other] => Ok(one.or(other)),
     }
 }

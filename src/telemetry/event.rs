@@ -1,3 +1,5 @@
+//! Something that happened to a claim, and its line in the log.
+
 use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;

@@ -8,7 +8,7 @@ use super::Etcd;
 use super::proto::Login;
 use crate::store::net::Address;
 use crate::store::tls::TlsOptions;
-use crate::store::url::Url;
+use crate::store::url::{Url, one_of};
 use crate::store::{Defaults, Store, dsn};
 
 const DEFAULT_PORT: u16 = 2379;
@@ -34,17 +34,12 @@ fn read(mut url: Url<'_>, defaults: Defaults<'_>) -> Result<Config, String> {
     if !url.path.trim_matches('/').is_empty() {
         return Err("etcd has no databases or directories; use the option \"prefix\"".into());
     }
-    let mut addresses = url.hosts(DEFAULT_PORT)?;
-    addresses.sort();
-    addresses.dedup();
-    if addresses.is_empty() {
-        return Err("it names no host".into());
-    }
+    let addresses = url.members(DEFAULT_PORT)?;
     let options = &mut url.options;
-    let user = either("users", url.user, options.take(&["user", "username"])?)?;
+    let user = one_of("users", url.user, options.take(&["user", "username"])?)?;
     let password = url.password.map(String::from_utf8).transpose();
     let password = password.map_err(|_| "its password is not UTF-8")?;
-    let password = either("passwords", password, options.take(&["password"])?)?;
+    let password = one_of("passwords", password, options.take(&["password"])?)?;
     let login = match (user, password) {
         (Some(user), Some(password)) => Some(Login { user, password }),
         (None, None) => None,
@@ -58,22 +53,11 @@ fn read(mut url: Url<'_>, defaults: Defaults<'_>) -> Result<Config, String> {
             protocols: vec![b"h2".into()],
             ..tls
         }),
-        prefix: options.take(&["prefix"])?.unwrap_or(defaults.prefix.into()),
+        prefix: dsn::prefix_option(options, defaults)?,
         timeout: dsn::timeout_option(options, defaults)?,
     };
     url.options.refuse_rest()?;
     Ok(config)
-}
-
-fn either(
-    what: &str,
-    one: Option<String>,
-    other: Option<String>,
-) -> Result<Option<String>, String> {
-    match [one, other].map(|value| value.filter(|it| !it.is_empty())) {
-        [Some(one), Some(other)] if one != other => Err(format!("it has two different {what}")),
-        [one, other] => Ok(one.or(other)),
-    }
 }
 
 impl dsn::Config for Config {

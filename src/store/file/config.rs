@@ -27,7 +27,7 @@ pub fn configure(mut url: Url<'_>, defaults: Defaults<'_>) -> Result<Box<dyn dsn
         .filter(|part| !matches!(*part, "" | "."));
     let config = Config {
         path: format!("/{}", Vec::from_iter(parts).join("/")),
-        prefix: (url.options.take(&["prefix"])?).unwrap_or_else(|| defaults.prefix.into()),
+        prefix: dsn::prefix_option(&mut url.options, defaults)?,
         timeout: dsn::timeout_option(&mut url.options, defaults)?,
     };
     url.options.refuse_rest()?;

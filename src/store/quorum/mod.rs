@@ -1,6 +1,7 @@
 //! A store made of stores, which holds a lock when a majority of them do. Over Redis it is Redlock.
 
 mod config;
+mod dsn;
 mod inspection;
 mod votes;
 
@@ -21,6 +22,7 @@ use super::{
 use votes::{LEAST_GRACE, Votes, grace_to_decide};
 
 pub use config::Config;
+pub use dsn::configure;
 
 struct Quorum(Vec<Rc<dyn Store>>);
 

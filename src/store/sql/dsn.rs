@@ -10,7 +10,7 @@ use super::config::Config;
 use super::dialect::{Dialect, Tables};
 use super::statements::LONGEST_NAME;
 use crate::store::net::Address;
-use crate::store::url::{Options, Url, address};
+use crate::store::url::{Options, Url, address, one_of};
 use crate::store::{Defaults, dsn};
 
 pub use pdo::{configure_pdo, is_pdo};
@@ -87,7 +87,7 @@ fn read(mut url: Url<'_>, defaults: Defaults<'_>) -> Result<Config, String> {
     {
         return Err("its user, password or database contains a NUL".into());
     }
-    let prefix = (options.take(&["prefix"])?).unwrap_or_else(|| defaults.prefix.into());
+    let prefix = dsn::prefix_option(options, defaults)?;
     if prefix.len() > LONGEST_PREFIX {
         return Err(format!("the prefix is longer than {LONGEST_PREFIX} bytes"));
     }
@@ -116,18 +116,6 @@ fn read(mut url: Url<'_>, defaults: Defaults<'_>) -> Result<Config, String> {
     options.take_all(|name| IGNORED.contains(&&*name.to_ascii_lowercase().replace(['_', '-'], "")));
     url.options.refuse_rest()?;
     Ok(config)
-}
-
-/// A value that may stand in the URL or in its query. An empty one is not set.
-fn one_of<T: PartialEq + AsRef<[u8]>>(
-    what: &str,
-    one: Option<T>,
-    other: Option<T>,
-) -> Result<Option<T>, String> {
-    match [one, other].map(|value| value.filter(|it| !it.as_ref().is_empty())) {
-        [Some(one), Some(other)] if one != other => Err(format!("it has two different {what}")),
-        [one, other] => Ok(one.or(other)),
-    }
 }
 
 fn location(url: &mut Url<'_>, default_port: u16, is_postgres: bool) -> Result<Address, String> {

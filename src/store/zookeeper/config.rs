@@ -46,17 +46,11 @@ pub fn configure(url: Url<'_>, defaults: Defaults<'_>) -> Result<Box<dyn dsn::Co
 }
 
 fn read(mut url: Url<'_>, defaults: Defaults<'_>) -> Result<Config, String> {
-    let mut addresses = url.hosts(DEFAULT_PORT)?;
-    addresses.sort();
-    addresses.dedup();
-    if addresses.is_empty() {
-        return Err("it names no host".into());
-    }
+    let addresses = url.members(DEFAULT_PORT)?;
     let root = url.path.trim_end_matches('/').to_owned();
     layout::check_root(&root)?;
     let options = &mut url.options;
-    let prefix = options.take(&["prefix"])?;
-    let prefix = prefix.unwrap_or_else(|| defaults.prefix.into());
+    let prefix = dsn::prefix_option(options, defaults)?;
     let is_sasl = options.parse(&["auth"], |scheme| match scheme {
         "digest" | "sasl" => Ok(scheme == "sasl"),
         _ => Err("must be digest or sasl"),

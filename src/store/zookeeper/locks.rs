@@ -9,8 +9,8 @@ use std::time::Duration;
 
 use foldhash::HashMap;
 use futures_util::FutureExt;
-use tokio::sync::{Mutex, Notify};
-use tokio::task::{AbortHandle, spawn_local};
+use tokio::sync::Notify;
+use tokio::task::spawn_local;
 use tokio::time::{Instant, sleep, timeout_at};
 use zookeeper_client::Error;
 
@@ -21,6 +21,7 @@ use super::link::Link;
 use super::queue::Queue;
 use super::session::Session;
 use super::survey;
+use super::tenant::Tenant;
 use crate::store::tls::Tls;
 use crate::store::{Fault, Inspection, Page, Place, Renewal, Renewed, StoreResult};
 
@@ -40,22 +41,6 @@ pub struct Locks {
     /// The stem and the releaser of each recent release that had the grant.
     receipts: RefCell<VecDeque<(String, usize)>>,
     has_offset: Cell<bool>,
-}
-
-/// A claim that has, or may have, a node.
-struct Tenant {
-    paths: Paths,
-    session: Rc<Session>,
-    _reservation: Rc<()>,
-    bid: Mutex<Bid>,
-    /// When its lease or its place runs out.
-    ends_at: Cell<Instant>,
-    ended: Notify,
-    renewals: Cell<u64>,
-    releaser: Cell<Option<usize>>,
-    /// The predecessor that is watched, and the task that does so.
-    watch: RefCell<Option<(String, AbortHandle)>>,
-    news: Arc<Notify>,
 }
 
 impl Locks {
@@ -223,19 +208,8 @@ impl Locks {
     }
 
     fn admit(self: &Rc<Self>, paths: Paths, lease: Option<Duration>, bid: Bid) -> Rc<Tenant> {
-        let session = self.session(lease);
-        let tenant = Rc::new(Tenant {
-            paths,
-            _reservation: session.reserve(),
-            session,
-            bid: Mutex::new(bid),
-            ends_at: Cell::new(Instant::now() + lease.unwrap_or(ANY_LEASE)),
-            ended: Notify::new(),
-            renewals: Cell::new(0),
-            releaser: Cell::new(None),
-            watch: RefCell::new(None),
-            news: Arc::default(),
-        });
+        let life = lease.unwrap_or(ANY_LEASE);
+        let tenant = Rc::new(Tenant::new(paths, self.session(lease), bid, life));
         let stem = tenant.paths.stem.clone();
         self.claims.borrow_mut().insert(stem, Rc::clone(&tenant));
         spawn_local(Rc::clone(self).clean_up_after(Rc::clone(&tenant)));
@@ -284,48 +258,5 @@ impl Locks {
             self.on(&link, &tenant.paths, leave).await?;
         }
         Ok(bid.had_grant())
-    }
-}
-
-impl Tenant {
-    fn last(&self, life: Duration) {
-        self.ends_at.update(|end| end.max(Instant::now() + life));
-    }
-
-    fn end(&self) {
-        self.ends_at.set(Instant::now());
-        self.ended.notify_one();
-    }
-
-    fn watch(&self, predecessor: Option<String>, link: &Rc<Link>) {
-        if let Some((watched, task)) = &*self.watch.borrow()
-            && predecessor.as_ref() == Some(watched)
-            && !task.is_finished()
-        {
-            return;
-        }
-        self.stop_watching();
-        let Some(predecessor) = predecessor else {
-            return;
-        };
-        let (link, news) = (Rc::clone(link), Arc::clone(&self.news));
-        let path = predecessor.clone();
-        let task = spawn_local(async move {
-            match link.read(link.client.get_and_watch_data(&path)).await {
-                Ok((_, _, watcher)) => tokio::select! {
-                    _ = watcher.changed() => {}
-                    () = link.broken() => {}
-                },
-                // Left to the waiter's heartbeat, since asking again would change nothing.
-                Err(Error::NoAuth) => return,
-                Err(_) => {}
-            }
-            news.notify_one();
-        });
-        self.watch.replace(Some((predecessor, task.abort_handle())));
-    }
-
-    fn stop_watching(&self) {
-        self.watch.take().inspect(|(_, task)| task.abort());
     }
 }

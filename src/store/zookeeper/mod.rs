@@ -12,6 +12,7 @@ mod locks;
 mod queue;
 mod session;
 mod survey;
+mod tenant;
 
 use std::sync::Arc;
 use std::time::Duration;
