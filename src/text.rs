@@ -19,15 +19,16 @@ pub fn unquote(value: &str) -> &str {
 }
 
 /// Reads `10`, `2.5`, `500ms`, `10s`, `2m`, `1h` or `INF` as seconds.
-pub fn seconds(value: &str) -> Option<f64> {
+pub fn seconds(value: &str) -> Result<f64, &'static str> {
     let value = unquote(value);
-    value.parse().ok().or_else(|| {
+    let seconds = value.parse().ok().or_else(|| {
         let value = value.to_ascii_lowercase();
         UNITS.into_iter().find_map(|(unit, factor)| {
             let number: f64 = value.strip_suffix(unit)?.trim_end().parse().ok()?;
             Some(number * factor)
         })
-    })
+    });
+    seconds.ok_or("must be a duration such as 10, 2.5, 500ms, 2m or 1h")
 }
 
 /// Shows any bytes on one line, without control characters, and cut to a readable length.
@@ -69,10 +70,10 @@ mod tests {
             ("1h", 3600.0),
             ("INF", f64::INFINITY),
         ] {
-            assert_eq!(seconds(typed), Some(expected), "{typed}");
+            assert_eq!(seconds(typed), Ok(expected), "{typed}");
         }
         for typed in ["", "ten", "1,5", "5 parsecs", "s"] {
-            assert_eq!(seconds(typed), None, "{typed}");
+            assert!(seconds(typed).is_err(), "{typed}");
         }
     }
 

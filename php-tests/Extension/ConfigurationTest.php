@@ -142,12 +142,36 @@ final class ConfigurationTest extends RedisCase
         self::assertThrows(ValueError::class, fn () => new DistLock('key', dsn: $this->redis->dsn()), $name);
     }
 
+    public function testAnUnknownUnitIsNotCalledOutOfRange(): void
+    {
+        ini_set('distlock.ttl', '30sec');
+
+        self::assertThrows(ValueError::class, fn () => new DistLock('key', dsn: $this->redis->dsn()), '500ms, 2m');
+    }
+
+    /**
+     * @testWith ["redis://:pass&word@redis.test"]
+     *           ["quorum(redis://a.test redis://b.test redis://c.test)"]
+     */
+    public function testWhatPhpIniLeavesOfADsnWithoutQuotesIsNotTakenForAHost(string $dsn): void
+    {
+        $file = "{$this->redis->directory->path}/php.ini";
+        file_put_contents($file, 'extension=' . Php::extension() . "\ndisplay_errors=1\ndistlock.dsn=$dsn\n");
+
+        $php = new Process([PHP_BINARY, '-n', '-c', $file, '-r', 'new DistLock("key");']);
+
+        self::assertSame(255, $php->wait());
+        self::assertStringContainsString('put it in quotes', $php->output());
+    }
+
     /** @return array<string, array{string, string}> */
     public static function badDsns(): array
     {
         return [
             'an unknown scheme' => ['memcached://ADDRESS', 'memcached'],
             'a login without a scheme' => ['user:secret@ADDRESS', 'scheme://'],
+            'a list of URLs' => ['redlock://redis://a,redis://b,redis://c', 'lists URLs'],
+            'a quorum of two in capitals' => ['QUORUM(redis://a redis://b)', 'at least three'],
             'no host' => ['redis://', 'host'],
             'a bad port' => ['redis://127.0.0.1:99999', 'port'],
             'a bad database' => ['redis://ADDRESS/first', 'database'],

@@ -114,11 +114,11 @@ pub fn register(module_number: c_int) {
 }
 
 pub fn lease() -> Result<Duration, String> {
-    TTL.read(|value| lock::lease(text::seconds(value).unwrap_or(f64::NAN)))
+    TTL.read(|value| lock::lease(text::seconds(value)?))
 }
 
 pub fn wait() -> Result<Duration, String> {
-    WAIT.read(|value| lock::wait(text::seconds(value).unwrap_or(f64::NAN)))
+    WAIT.read(|value| lock::wait(text::seconds(value)?))
 }
 
 /// Whether OPcache compiles whole functions and keeps their variables in registers across loops.

@@ -133,9 +133,12 @@ pub(super) fn configure(source: &str, defaults: Defaults<'_>) -> Result<Box<dyn 
     if SYMFONY_STORES.contains(&source) {
         return Err(unsupported(source));
     }
-    if let Some(members) = source
-        .strip_prefix("quorum")
-        .and_then(|rest| rest.trim_start().strip_prefix('('))
+    // What php.ini leaves of a DSN without quotes. As a host, the 0 of `a&b` would be this machine.
+    if source.parse::<i64>().is_ok() || source == "quorum" {
+        return Err("it names no store; in php.ini, put it in quotes".into());
+    }
+    if let Some((word, members)) = source.split_once('(')
+        && word.trim_end().eq_ignore_ascii_case("quorum")
     {
         return quorum::configure(members, defaults);
     }
@@ -159,11 +162,9 @@ pub(super) fn configure(source: &str, defaults: Defaults<'_>) -> Result<Box<dyn 
 }
 
 pub(super) fn max_ttl_option(options: &mut Options) -> Result<Duration, String> {
-    let read = |value: &str| {
-        let seconds = text::seconds(value).filter(|seconds| (0.05..=86_400.0).contains(seconds));
-        seconds
-            .map(Duration::from_secs_f64)
-            .ok_or("must be between 0.05 seconds and a day")
+    let read = |value: &str| match text::seconds(value)? {
+        seconds @ 0.05..=86_400.0 => Ok(Duration::from_secs_f64(seconds)),
+        _ => Err("must be between 0.05 seconds and a day"),
     };
     Ok(options
         .parse(&["max_ttl"], read)?
@@ -185,7 +186,7 @@ pub(super) fn timeout_option(
     defaults: Defaults<'_>,
 ) -> Result<Duration, String> {
     let read = |value: &str| match text::seconds(value) {
-        Some(0.0) => Ok(defaults.timeout),
+        Ok(0.0) => Ok(defaults.timeout),
         _ => timeout(value),
     };
     Ok(options
@@ -195,10 +196,10 @@ pub(super) fn timeout_option(
 
 /// Reads a limit on how long a store may take to answer.
 pub fn timeout(value: &str) -> Result<Duration, &'static str> {
-    text::seconds(value)
-        .filter(|seconds| (0.001..=3600.0).contains(seconds))
-        .map(Duration::from_secs_f64)
-        .ok_or("must be between 0.001 and 3600 seconds")
+    match text::seconds(value)? {
+        seconds @ 0.001..=3600.0 => Ok(Duration::from_secs_f64(seconds)),
+        _ => Err("must be between 0.001 and 3600 seconds"),
+    }
 }
 
 impl fmt::Display for Dsn {

@@ -83,6 +83,9 @@ impl<'a> Url<'a> {
     }
 
     pub fn hosts(&self, default_port: u16) -> Result<Vec<Address>, String> {
+        if self.hosts.ends_with(':') && self.path.starts_with("//") {
+            return Err("it lists URLs; write the scheme once, as in scheme://a:1,b:2".into());
+        }
         let hosts = self.hosts.split(',').map(str::trim);
         hosts
             .filter(|host| !host.is_empty())
