@@ -42,6 +42,16 @@ final class RunTest extends CliCase
         self::assertExits(0, $tool, '0000000000000000');
     }
 
+    public function testACommandMayHaveAnEqualsSignInItsPath(): void
+    {
+        $path = "{$this->redis->directory->path}/day=1";
+        self::assertExits(127, $this->tool('run', $this->key, '--', $path), 'day=1');
+
+        symlink('/bin/sh', $path);
+
+        self::assertExits(7, $this->tool('run', $this->key, '--', $path, '-c', 'exit 7'));
+    }
+
     public function testACommandThatIsMissingOrKilledHasAShellsStatus(): void
     {
         self::assertExits(127, $this->tool('run', $this->key, '--', 'no-such-command'), 'no-such-command');
@@ -138,7 +148,7 @@ final class RunTest extends CliCase
 
     public function testMaxHoldStopsTheCommandWhateverTheJitDoes(): void
     {
-        $ini = ['opcache.enable_cli' => '1', 'opcache.jit' => 'tracing', 'opcache.jit_buffer_size' => '16M'];
+        $ini = ['opcache.enable_cli' => '1', 'opcache.jit' => 'function', 'opcache.jit_buffer_size' => '16M'];
         $words = [self::TOOL, 'run', '--max-hold=200ms', $this->key, '--', 'sleep', '100'];
 
         $tool = $this->start(Php::command(['-d', 'zend_extension=opcache', ...$words], $ini, ['pcntl', 'posix']));
