@@ -103,6 +103,8 @@ final class FactoryTest extends BridgeCase
             fn () => $locks->create(''),
             fn () => $locks->shared('a', new Options(ttl: 0.0)),
             fn () => $locks->semaphore('a', 0),
+            fn () => $locks->create('a')->synchronized(fn () => yield),
+            fn () => $locks->create('a')->trySynchronized(fn () => yield),
         ]];
     }
 

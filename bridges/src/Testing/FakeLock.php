@@ -15,6 +15,7 @@ use DistLock\StoreException;
 use DistLock\TimeoutException;
 use ReflectionFunction;
 use Throwable;
+use TypeError;
 use ValueError;
 
 /** @internal */
@@ -37,6 +38,7 @@ final class FakeLock implements Lock
 
     public function synchronized(callable $section): mixed
     {
+        self::refuseGenerator($section(...));
         $refusal = $this->enter(section: true);
 
         return $refusal === null ? $this->run($section(...)) : throw $refusal;
@@ -44,6 +46,7 @@ final class FakeLock implements Lock
 
     public function trySynchronized(callable $section, ?callable $busy = null): mixed
     {
+        self::refuseGenerator($section(...));
         if ($this->enter(section: true) === null) {
             return $this->run($section(...));
         }
@@ -210,6 +213,13 @@ final class FakeLock implements Lock
 
         // @mago-expect analysis:too-few-arguments,too-many-arguments (reflection has told the two kinds apart)
         return $takesLock ? $callback($this) : $callback();
+    }
+
+    private static function refuseGenerator(Closure $section): void
+    {
+        if ((new ReflectionFunction($section))->isGenerator()) {
+            throw new TypeError('Argument #1 ($section) must not be a generator');
+        }
     }
 
     /** A reader may enter its own exclusive hold. */
