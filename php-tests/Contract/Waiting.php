@@ -4,6 +4,7 @@ declare(strict_types=1);
 
 namespace DistLock\Tests\Contract;
 
+use DistLock;
 use DistLock\Support\Clock;
 use DistLock\Tests\Harness\Channel;
 use DistLock\Tests\Harness\Fork;
@@ -107,14 +108,7 @@ trait Waiting
 
     public function testFiftyKilledWaitersDoNotDelayALiveOne(): void
     {
-        $lock = $this->lock();
-        $lock->acquire();
-        $doomed = array_map(fn () => $this->waiter(), range(1, 50));
-        $live = $this->waiter();
-
-        array_map(fn (Fork $waiter) => $waiter->kill(), $doomed);
-
-        self::assertHandsOver($lock, $live);
+        $this->assertKilledWaitersCost(0.0, 50, $this->lock());
     }
 
     public function testFrozenWaitersTogetherCostAtMostALease(): void
@@ -131,18 +125,7 @@ trait Waiting
 
     public function testAWaiterThatSleptThroughItsTurnCostsASecondAndWaitsAgain(): void
     {
-        $lock = $this->lock();
-        $lock->acquire();
-        $sleeper = $this->waiter();
-        $sleeper->freeze();
-        $lock->release();
-
-        self::assertEndsWithin(1.0, $lock->acquire(...));
-
-        $fence = $lock->fence();
-        $sleeper->resume();
-        Clock::waitUntil(fn () => $this->store()->waiterCount($this->key) === 1, 'the sleeper to queue again');
-        self::assertGreaterThan($fence, self::assertHandsOver($lock, $sleeper)->fence);
+        $this->assertASleeperCosts(1.0, $this->lock());
     }
 
     public function testAWaiterWhoseConnectionsCloseStillGetsTheLock(): void
@@ -219,5 +202,33 @@ trait Waiting
 
         self::assertSame(3, $waiter->wait());
         self::assertSame(0, $this->store()->waiterCount($this->key));
+    }
+
+    protected function assertKilledWaitersCost(float $seconds, int $count, DistLock $theirs): void
+    {
+        $lock = $this->lock();
+        $lock->acquire();
+        $doomed = array_map(fn () => $this->waiter($theirs), range(1, $count));
+        $live = $this->waiter();
+
+        array_map(fn (Fork $waiter) => $waiter->kill(), $doomed);
+
+        self::assertHandsOver($lock, $live, $seconds);
+    }
+
+    protected function assertASleeperCosts(float $seconds, DistLock $its): void
+    {
+        $lock = $this->lock();
+        $lock->acquire();
+        $sleeper = $this->waiter($its);
+        $sleeper->freeze();
+        $lock->release();
+
+        self::assertEndsWithin($seconds, $lock->acquire(...));
+
+        $fence = $lock->fence();
+        $sleeper->resume();
+        Clock::waitUntil(fn () => $this->store()->waiterCount($this->key) === 1, 'the sleeper to queue again');
+        self::assertGreaterThan($fence, self::assertHandsOver($lock, $sleeper)->fence);
     }
 }

@@ -10,7 +10,6 @@ use DistLock\Support\EtcdServer;
 use DistLock\Tests\Contract\ContractCase;
 use DistLock\Tests\Harness\Backend;
 use DistLock\Tests\Harness\EtcdBackend;
-use DistLock\Tests\Harness\Fork;
 use DistLock\Tests\Harness\Grant;
 use PHPUnit\Framework\TestSuite;
 
@@ -72,14 +71,7 @@ abstract class EtcdContractCase extends ContractCase
     /** Together they cost one place's lease. Ten show that as well as fifty. */
     public function testFiftyKilledWaitersDoNotDelayALiveOne(): void
     {
-        $lock = $this->lock();
-        $lock->acquire();
-        $doomed = array_map(fn () => $this->waiter(), range(1, 10));
-        $live = $this->waiter();
-
-        array_map(fn (Fork $waiter) => $waiter->kill(), $doomed);
-
-        self::assertHandsOver($lock, $live, self::PLACE + self::SWEEP);
+        $this->assertKilledWaitersCost(self::PLACE + self::SWEEP, 10, $this->lock());
     }
 
     /** It costs its place's lease. */
@@ -87,17 +79,7 @@ abstract class EtcdContractCase extends ContractCase
     {
         // The sleeper may be frozen in the middle of a request, which must not time out.
         ini_set('distlock.timeout', '20');
-        $lock = $this->lock();
-        $lock->acquire();
-        $sleeper = $this->waiter();
-        $sleeper->freeze();
-        $lock->release();
 
-        self::assertEndsWithin(self::PLACE + self::SWEEP, $lock->acquire(...));
-
-        $fence = $lock->fence();
-        $sleeper->resume();
-        Clock::waitUntil(fn () => $this->store()->waiterCount($this->key) === 1, 'the sleeper to queue again');
-        self::assertGreaterThan($fence, self::assertHandsOver($lock, $sleeper)->fence);
+        $this->assertASleeperCosts(self::PLACE + self::SWEEP, $this->lock());
     }
 }

@@ -4,13 +4,9 @@ declare(strict_types=1);
 
 namespace DistLock\Tests\Etcd;
 
-use DistLock;
-use DistLock\StoreException;
-use DistLock\Support\Loopback;
-use DistLock\Tests\Harness\TestCase;
+use DistLock\Tests\Harness\ImpostorCase;
 
-/** Whatever answers at the address, a call ends in time with an error that names it. */
-final class MisbehavingServerTest extends TestCase
+final class MisbehavingServerTest extends ImpostorCase
 {
     /** @return array<string, array{string}> */
     public static function greetings(): array
@@ -28,16 +24,6 @@ final class MisbehavingServerTest extends TestCase
     /** @dataProvider greetings */
     public function testAServerThatSays(string $greeting): void
     {
-        $this->beImpatient();
-        $listener = Loopback::listen();
-        $address = '127.0.0.1:' . Loopback::portOf($listener);
-        $this->fork(function () use ($listener, $greeting): void {
-            while ($clients[] = $client = stream_socket_accept($listener)) {
-                @fwrite($client, $greeting);
-            }
-        });
-        $attempt = (new DistLock('key', dsn: "etcd://$address"))->tryAcquire(...);
-
-        self::assertEndsWithin(self::TIMEOUT, fn () => self::assertThrows(StoreException::class, $attempt, $address));
+        $this->assertFailsCleanly('etcd://%s', static fn ($client) => @fwrite($client, $greeting));
     }
 }

@@ -8,7 +8,6 @@ use ArgumentCountError;
 use DistLock;
 use DistLock\Lock;
 use DistLock\NotHeldException;
-use DistLock\Support\Clock;
 use DistLock\Tests\Harness\Channel;
 use DistLock\Tests\Harness\RedisCase;
 use DomainException;
@@ -16,8 +15,8 @@ use Error;
 use Exception;
 use Fiber;
 use ReflectionClass;
+use ReflectionException;
 use stdClass;
-use Throwable;
 use WeakReference;
 
 /** How sections are called, and what they may do to the lock without harming the process. */
@@ -151,14 +150,7 @@ final class SectionTest extends RedisCase
     {
         $lock = $this->lock();
 
-        $lock->synchronized(function () use ($lock): void {
-            try {
-                $lock->__construct('another key', dsn: $this->redis->dsn());
-            } catch (Error) {
-                // Refusing is as good as obeying.
-                return;
-            }
-        });
+        $lock->synchronized(fn () => $lock->__construct('another key', dsn: $this->redis->dsn()));
 
         $this->assertFree();
     }
@@ -179,8 +171,8 @@ final class SectionTest extends RedisCase
 
         self::assertThrows(Exception::class, fn () => serialize($lock));
         self::assertThrows(Exception::class, fn () => unserialize('O:8:"DistLock":0:{}'));
-        $this->expectException(Throwable::class);
-        (new ReflectionClass(DistLock::class))->newInstanceWithoutConstructor()->acquire();
+        $class = new ReflectionClass(DistLock::class);
+        self::assertThrows(ReflectionException::class, $class->newInstanceWithoutConstructor(...));
     }
 
     public function testFibersMayLeaveTheirSectionsInAnyOrder(): void
@@ -203,8 +195,9 @@ final class SectionTest extends RedisCase
     public function testTheWatchdogDoesNotTakeSignalsThatPhpHasBlocked(): void
     {
         $worker = $this->fork(function (Channel $test): int|false {
-            $this->lock($this->lease)->acquire();
-            Clock::sleep($this->lease / 2);
+            $lock = $this->lock(2 * $this->lease);
+            $lock->acquire();
+            self::assertIsRenewed($lock);
             pcntl_sigprocmask(SIG_BLOCK, [SIGTERM]);
             $test->send();
             $test->receive();

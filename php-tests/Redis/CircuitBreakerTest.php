@@ -40,9 +40,8 @@ final class CircuitBreakerTest extends RedisCase
         Clock::sleep(3.0);
 
         $this->redis->resume();
-        Clock::sleep(1.0);
 
-        self::assertTrue($this->lock()->tryAcquire());
+        self::assertWithin(1.0, fn () => self::isServed($this->lock()), 'service to resume');
     }
 
     public function testServiceResumesWhenTheProbesOwnConnectionStaysSilent(): void

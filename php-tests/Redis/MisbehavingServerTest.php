@@ -4,14 +4,9 @@ declare(strict_types=1);
 
 namespace DistLock\Tests\Redis;
 
-use Closure;
-use DistLock;
-use DistLock\StoreException;
-use DistLock\Support\Loopback;
-use DistLock\Tests\Harness\TestCase;
+use DistLock\Tests\Harness\ImpostorCase;
 
-/** Whatever answers at the address, the caller gets a StoreException in time: no grant, crash or hang. */
-final class MisbehavingServerTest extends TestCase
+final class MisbehavingServerTest extends ImpostorCase
 {
     /** @return array<string, array{string}> */
     public static function replies(): array
@@ -40,7 +35,7 @@ final class MisbehavingServerTest extends TestCase
     /** @dataProvider replies */
     public function testAServerThatAnswers(string $reply): void
     {
-        $this->assertFailsCleanly(static function ($client) use ($reply): void {
+        $this->assertFailsCleanly('redis://%s', static function ($client) use ($reply): void {
             while (@fread($client, 65536)) {
                 @fwrite($client, $reply);
             }
@@ -49,12 +44,12 @@ final class MisbehavingServerTest extends TestCase
 
     public function testAServerThatClosesAtOnce(): void
     {
-        $this->assertFailsCleanly(fclose(...));
+        $this->assertFailsCleanly('redis://%s', fclose(...));
     }
 
     public function testAServerThatDripsAnEndlessReply(): void
     {
-        $this->assertFailsCleanly(static function ($client): void {
+        $this->assertFailsCleanly('redis://%s', static function ($client): void {
             for ($bytes = '+'; @fwrite($client, $bytes); $bytes = 'x') {
                 usleep(20_000);
             }
@@ -63,34 +58,11 @@ final class MisbehavingServerTest extends TestCase
 
     public function testAServerThatFloodsAnEndlessReply(): void
     {
-        $this->assertFailsCleanly(static function ($client): void {
+        $this->assertFailsCleanly('redis://%s', static function ($client): void {
             $bytes = "*1000000000\r\n";
             while (@fwrite($client, $bytes)) {
                 $bytes = str_repeat(":1\r\n", 16384);
             }
         });
-    }
-
-    /** @param Closure(resource): mixed $serve handles one connection */
-    private function assertFailsCleanly(Closure $serve): void
-    {
-        $this->beImpatient();
-        $listener = Loopback::listen();
-        $address = '127.0.0.1:' . Loopback::portOf($listener);
-        $this->fork(static function () use ($listener, $serve): void {
-            while ($client = @stream_socket_accept($listener)) {
-                $serve($client);
-            }
-        });
-        $lock = new DistLock('key', dsn: "redis://$address");
-
-        // In another process, so that a crash fails this test alone.
-        $client = $this->fork(function () use ($lock): string {
-            $attempt = fn () => self::assertThrows(StoreException::class, $lock->tryAcquire(...));
-
-            return self::inFiber(fn () => self::assertEndsWithin(self::TIMEOUT, $attempt))->getMessage();
-        });
-
-        self::assertStringContainsString($address, $client->result());
     }
 }

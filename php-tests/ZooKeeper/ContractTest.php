@@ -5,12 +5,10 @@ declare(strict_types=1);
 namespace DistLock\Tests\ZooKeeper;
 
 use Closure;
-use DistLock\Support\Clock;
 use DistLock\Support\ZooKeeperServer;
 use DistLock\Tests\Contract\ContractCase;
 use DistLock\Tests\Contract\OrderOfArrival;
 use DistLock\Tests\Harness\Backend;
-use DistLock\Tests\Harness\Fork;
 use DistLock\Tests\Harness\Grant;
 use DistLock\Tests\Harness\ZooKeeperBackend;
 
@@ -94,31 +92,13 @@ final class ContractTest extends ContractCase
     /** Instead: together they cost one session. */
     public function testFiftyKilledWaitersDoNotDelayALiveOne(): void
     {
-        $lock = $this->lock();
-        $lock->acquire();
-        $doomed = array_map(fn () => $this->waiter($this->lock(2 * $this->lease, 60)), range(1, 20));
-        $live = $this->waiter();
-
-        array_map(fn (Fork $waiter) => $waiter->kill(), $doomed);
-
-        self::assertHandsOver($lock, $live, self::SESSION * 2 * $this->lease);
+        $this->assertKilledWaitersCost(self::SESSION * 2 * $this->lease, 20, $this->lock(2 * $this->lease, 60));
     }
 
     /** Instead: it costs its session. */
     public function testAWaiterThatSleptThroughItsTurnCostsASecondAndWaitsAgain(): void
     {
-        $lock = $this->lock();
-        $lock->acquire();
-        $sleeper = $this->waiter($this->lock($this->lease));
-        $sleeper->freeze();
-        $lock->release();
-
-        self::assertEndsWithin(1.0, $lock->acquire(...));
-
-        $fence = $lock->fence();
-        $sleeper->resume();
-        Clock::waitUntil(fn () => $this->store()->waiterCount($this->key) === 1, 'the sleeper to queue again');
-        self::assertGreaterThan($fence, self::assertHandsOver($lock, $sleeper)->fence);
+        $this->assertASleeperCosts(1.0, $this->lock($this->lease));
     }
 
     protected static function startBackend(): Backend

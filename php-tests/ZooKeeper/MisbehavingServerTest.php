@@ -4,13 +4,9 @@ declare(strict_types=1);
 
 namespace DistLock\Tests\ZooKeeper;
 
-use DistLock;
-use DistLock\StoreException;
-use DistLock\Support\Loopback;
-use DistLock\Tests\Harness\TestCase;
+use DistLock\Tests\Harness\ImpostorCase;
 
-/** Whatever answers at the address, the caller gets a StoreException in time: no grant, crash or hang. */
-final class MisbehavingServerTest extends TestCase
+final class MisbehavingServerTest extends ImpostorCase
 {
     /** @return array<string, list<string>> what is sent for each request; the last is repeated */
     public static function conversations(): array
@@ -38,22 +34,10 @@ final class MisbehavingServerTest extends TestCase
     /** @dataProvider conversations */
     public function testAServerThatAnswers(string ...$replies): void
     {
-        $this->beImpatient();
-        $listener = Loopback::listen();
-        $address = '127.0.0.1:' . Loopback::portOf($listener);
-        $this->fork(static function () use ($listener, $replies): void {
-            while ($client = @stream_socket_accept($listener)) {
-                for ($turn = 0; @fread($client, 65536); $turn++) {
-                    @fwrite($client, $replies[$turn] ?? end($replies));
-                }
+        $this->assertFailsCleanly('zookeeper://%s', static function ($client) use ($replies): void {
+            for ($turn = 0; @fread($client, 65536); $turn++) {
+                @fwrite($client, $replies[$turn] ?? end($replies));
             }
         });
-        $attempt = (new DistLock('key', dsn: "zookeeper://$address"))->tryAcquire(...);
-        $fail = fn () => self::assertThrows(StoreException::class, $attempt)->getMessage();
-
-        // In another process, so that a crash fails this test alone.
-        $message = $this->elsewhere(fn () => self::assertEndsWithin(self::TIMEOUT, $fail));
-
-        self::assertStringContainsString($address, $message);
     }
 }

@@ -4,13 +4,9 @@ declare(strict_types=1);
 
 namespace DistLock\Tests\Sql;
 
-use DistLock;
-use DistLock\StoreException;
-use DistLock\Support\Loopback;
-use DistLock\Tests\Harness\TestCase;
+use DistLock\Tests\Harness\ImpostorCase;
 
-/** Whatever answers at the address, the caller gets a StoreException in time that says why. */
-final class WrongServerTest extends TestCase
+final class MisbehavingServerTest extends ImpostorCase
 {
     /** @return array<string, array{string, list<string>, string}> the DSN, what the server sends in turn, the cause */
     public static function servers(): array
@@ -48,20 +44,12 @@ final class WrongServerTest extends TestCase
      */
     public function testAServerThatGives(string $dsn, array $replies, string $cause): void
     {
-        $this->beImpatient();
-        $listener = Loopback::listen();
-        $this->fork(static function () use ($listener, $replies): void {
-            while ($clients[] = $client = @stream_socket_accept($listener)) {
-                foreach ($replies as $reply) {
-                    @fwrite($client, $reply);
-                    @fread($client, 65536);
-                }
+        $message = $this->assertFailsCleanly($dsn, static function ($client) use ($replies): void {
+            foreach ($replies as $reply) {
+                @fwrite($client, $reply);
+                @fread($client, 65536);
             }
         });
-        $lock = new DistLock('key', dsn: sprintf($dsn, '127.0.0.1:' . Loopback::portOf($listener)));
-
-        $attempt = fn () => self::assertThrows(StoreException::class, $lock->tryAcquire(...))->getMessage();
-        $message = $this->elsewhere(fn () => self::assertEndsWithin(self::TIMEOUT, $attempt));
 
         self::assertStringContainsString($cause, $message);
         self::assertStringNotContainsString('secret', $message);
