@@ -87,13 +87,14 @@ namespace DistLock {
          * @param string|null $key One of this lock's keys. A lock on several needs it.
          * @return positive-int
          * @throws NotHeldException|LockLostException
+         * @throws StoreException Only on a quorum, where a hold's first call asks the store.
          */
         public function fence(?string $key = null): int;
 
         /**
          * Makes the hold last at least `$ttl` from now. It never shortens it, nor passes `$maxHold`.
          *
-         * @throws NotHeldException|LockLostException|StoreException
+         * @throws NotHeldException|LockLostException|StoreException|UnsupportedException
          */
         public function extend(float $ttl): void;
 
@@ -174,7 +175,7 @@ namespace DistLock {
          * Makes the hold exclusive, for this object's ttl. False if there is none, or if there
          * are other readers; the share then stays.
          *
-         * @throws StoreException
+         * @throws StoreException|UnsupportedException
          */
         public function promote(): bool
         {
@@ -228,7 +229,8 @@ namespace DistLock {
 
         /**
          * Takes the hold over, which only one caller can; renews it while the section runs, as
-         * DistLock does with distlock.ttl; and releases it.
+         * DistLock does with distlock.ttl; and releases it. Meanwhile this object's isHeld(), fence()
+         * and extend() act as DistLock's do, and its release() gives false.
          *
          * @template T
          * @param (callable(): T)|(callable(self): T) $section
@@ -241,7 +243,7 @@ namespace DistLock {
         }
     }
 
-    /** The parent of every exception that a lock throws. */
+    /** The parent of this namespace's exceptions. Interrupted is an Error instead. */
     class LockException extends \RuntimeException
     {
         /** @param list<string> $keys */
@@ -315,7 +317,7 @@ namespace DistLock {
     {
     }
 
-    /** The wait could never end, because this thread holds the key as another owner. */
+    /** The wait could never end, because this thread holds the key: in another Fiber, or as another kind. */
     class DeadlockException extends LockException
     {
     }
