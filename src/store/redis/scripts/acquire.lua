@@ -5,9 +5,12 @@
 --include clock.lua
 --include grant.lua
 
-local token, lease, mode = ARGV[1], ARGV[2], ARGV[3]
+local token, lease, mode, ticket = ARGV[1], ARGV[2], ARGV[3], ARGV[5] or '0'
 
-if redis.call('EXISTS', KEYS[1], KEYS[2], KEYS[5]) == 0 then
+-- Nobody else is concerned with a free key, nor with an exclusive hand-off that its waiter
+-- confirms for a second or more.
+if ticket ~= '0' and #lease > 3 and redis.call('HGET', KEYS[1], token) == '0'
+  or redis.call('EXISTS', KEYS[1], KEYS[2], KEYS[5]) == 0 then
   local now = clock(KEYS[5])
   return grant(token, mode, '1', next_fence(now), lease, now)
 end
@@ -29,7 +32,7 @@ end
 
 --include queue.lua
 
-local life, ticket, channel = ARGV[4], ARGV[5] or '0', ARGV[6] or ''
+local life, channel = ARGV[4], ARGV[6] or ''
 local own = survey(token, now)
 
 if own and string.sub(own, 1, 1) ~= '0' then
