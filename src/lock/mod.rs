@@ -10,6 +10,7 @@ mod hold;
 mod inspection;
 mod lease;
 mod ledger;
+mod progress;
 mod retry;
 mod session;
 mod several;

@@ -7,7 +7,7 @@ use std::time::Duration;
 use futures_util::future::{LocalBoxFuture, poll_fn};
 use tokio::time::{Instant, sleep_until};
 
-use super::backoff;
+use super::{backoff, progress};
 use crate::spin;
 use crate::store::{Claim, Fault, Store, StoreError, StoreResult};
 
@@ -122,7 +122,10 @@ pub async fn persist<'a, T>(
             biased;
             (sent, result) = first_finished(&mut attempts) => {
                 let error = match result {
-                    Ok(answer) => return Ok(Answered { answer, sent }),
+                    Ok(answer) => {
+                        progress::note_answer(store, sent);
+                        return Ok(Answered { answer, sent });
+                    }
                     Err(error) => error,
                 };
                 failures += 1;
@@ -143,7 +146,12 @@ pub async fn persist<'a, T>(
                 last_failure = Some(error);
             }
             () = sleep_until(next_attempt.min(budget.until)) => {
-                if !attempts.is_empty() {
+                if let Some((sent, _)) = attempts.back() {
+                    let moved = progress::last_answer_ahead_of(store, *sent);
+                    next_attempt = moved.map_or(next_attempt, |moved| moved + patience);
+                    if Instant::now() < next_attempt.min(budget.until) {
+                        continue;
+                    }
                     on_doubt();
                     store.reconnect(budget.patience / 2);
                 }

@@ -4,6 +4,7 @@ declare(strict_types=1);
 
 namespace DistLock\Tests\Sql\MySql;
 
+use DistLock;
 use DistLock\StoreException;
 use DistLock\Support\Clock;
 use DistLock\Support\MySqlServer;
@@ -57,6 +58,23 @@ final class TableTest extends TableCase
             self::assertThrows(StoreException::class, $lock->tryAcquire(...), 'read-only');
         } finally {
             $this->server()->setReadOnly(false);
+        }
+    }
+
+    public function testRenewalsThatWaitTheirTurnOnASlowServerAreNotSentAgain(): void
+    {
+        $locks = array_map(fn (int $number) => $this->lock(9.0, key: "$this->key-$number"), range(1, 100));
+        array_map(fn (DistLock $lock) => $lock->acquire(), $locks);
+        $lastTaken = Clock::now();
+        $this->server()->execute('CREATE TRIGGER slow BEFORE UPDATE ON distlock FOR EACH ROW DO SLEEP(0.02)');
+        try {
+            $before = $this->server()->status('COM_UPDATE');
+            // Requests run in order, so the second round begins behind any copies of the first.
+            self::assertWithin(12.0, fn () => Clock::now() + $locks[0]->remaining() > $lastTaken + 13.0, 'two rounds');
+
+            self::assertLessThan(210, $this->server()->status('COM_UPDATE') - $before);
+        } finally {
+            $this->server()->execute('DROP TRIGGER slow');
         }
     }
 
