@@ -78,6 +78,17 @@ final class SqlBackend implements Backend
         ];
     }
 
+    /** @return list<string> as storedNames(), less what has expired: that too is only waiting for the sweep */
+    public function liveNames(): array
+    {
+        $isLive = 'expires_at > ' . (int) (microtime(true) * 1e6);
+
+        return [
+            ...$this->select("SELECT name FROM distlock WHERE owner <> '' AND $isLive"),
+            ...$this->select("SELECT name FROM distlock_waiters WHERE $isLive"),
+        ];
+    }
+
     public function wipe(): void
     {
         $this->server->execute('DROP TABLE IF EXISTS distlock', 'DROP TABLE IF EXISTS distlock_waiters');

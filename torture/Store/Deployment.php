@@ -7,6 +7,7 @@ namespace DistLock\Torture\Store;
 use Closure;
 use DistLock\Support\Clock;
 use DistLock\Tests\Harness\Backend;
+use DistLock\Tests\Harness\SqlBackend;
 use DistLock\Torture\Fault\Fault;
 use DistLock\Torture\Fault\LinkFaults;
 use DistLock\Torture\History\Footprint;
@@ -54,10 +55,10 @@ abstract class Deployment
         return $this->lease;
     }
 
-    /** @return list<string> all that is stored, but for the fences, which are meant to stay */
+    /** @return list<string> what should be gone once nobody locks */
     public function leftNames(): array
     {
-        return array_values(preg_grep('/[:.]fence$/', $this->backend->storedNames(), PREG_GREP_INVERT) ?: []);
+        return self::leftOn($this->backend);
     }
 
     /** What the extension may keep open in a process. */
@@ -66,6 +67,14 @@ abstract class Deployment
         $connections = self::CONNECTIONS_PER_SERVER * count($this->backend->network()->proxies);
 
         return new Footprint(1, 2 * self::DESCRIPTORS_PER_RUNTIME + $connections);
+    }
+
+    /** @return list<string> all but the fences, which stay, and expired rows, which a later sweep deletes */
+    protected static function leftOn(Backend $servers): array
+    {
+        $names = $servers instanceof SqlBackend ? $servers->liveNames() : $servers->storedNames();
+
+        return array_values(preg_grep('/[:.]fence$/', $names, PREG_GREP_INVERT) ?: []);
     }
 
     /** @return list<Fault> */

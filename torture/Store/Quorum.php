@@ -34,4 +34,9 @@ final class Quorum extends Deployment
 
         return $faults;
     }
+
+    public function leftNames(): array
+    {
+        return array_merge(...array_map(self::leftOn(...), array_values($this->quorum->members)));
+    }
 }

@@ -35,7 +35,6 @@ final class Crew
         foreach ($assignments as $number => $assignment) {
             $this->posts[] = new Post($assignment->role->value . $number, $assignment, $directory, $plan->seed);
         }
-        array_map(static fn (Post $post) => $post->await('working'), $this->posts);
     }
 
     /** @return list<string> */

@@ -49,7 +49,7 @@ final class Post
     {
         $wasRunning = $this->process->isRunning();
         $this->process->kill();
-        $lastWords = str_replace("working\n", '', $this->process->output());
+        $lastWords = $this->process->output();
         if (!$wasRunning || $lastWords !== '') {
             $this->breakdowns[] = "$this->name ended with status {$this->process->wait()}: $lastWords";
         }

@@ -31,8 +31,6 @@ final class Worker
     public function run(): void
     {
         self::report('started');
-        $this->succeedOnceInEachKind();
-        echo "working\n";
         while (!Work::isOver($this->directory)) {
             $this->takeTurn();
         }
@@ -51,7 +49,7 @@ final class Worker
     private function succeedOnceInEachKind(): void
     {
         foreach ($this->assignment->kinds as $kind) {
-            while (!$this->attempt($kind, 0.2, 0.0)) {
+            while (!$this->attempt($kind, $this->assignment->lease, 0.0)) {
                 continue;
             }
         }
