@@ -20,7 +20,6 @@ final class Fpm
     public readonly string $socket;
     private readonly TempDir $directory;
     private readonly Process $master;
-    private readonly int $starter;
 
     /**
      * @param array<string, string> $ini
@@ -28,7 +27,6 @@ final class Fpm
      */
     public function __construct(array $ini = [], int $workers = 1, array $extensions = [], bool $withDistlock = true)
     {
-        $this->starter = (int) getmypid();
         $this->directory = new TempDir();
         $path = $this->directory->path;
         $this->socket = "$path/fpm.sock";
@@ -43,21 +41,13 @@ final class Fpm
         $binary = getenv('PHP_FPM') ?: self::binaryBesideThisPhp();
         $options = ['--nodaemonize', '--allow-to-run-as-root', '--fpm-config', "$path/fpm.conf"];
         $command = [$binary, ...Php::options($ini, $extensions, $withDistlock), ...$options];
-        $this->master = new Process($command, log: "$path/fpm.log");
+        $this->master = new Process($command, log: "$path/fpm.log", hasWorkers: true);
         Clock::waitUntil(
             fn (): bool => !$this->master->isRunning() || str_contains($this->master->output(), 'ready to handle'),
             'php-fpm to start',
         );
         if (!$this->master->isRunning()) {
             throw new RuntimeException("$binary did not start. Is it installed?\n" . $this->master->output());
-        }
-    }
-
-    /** A master that is merely killed would leave its workers behind. */
-    public function __destruct()
-    {
-        if (getmypid() === $this->starter) {
-            $this->stop();
         }
     }
 

@@ -26,9 +26,14 @@ final class Process
      * @param list<string> $command run without a shell
      * @param array<string, string|null> $environment changes to this process's environment; null unsets
      * @param string|null $log a file for the output, for a process that writes more than anyone reads
+     * @param bool $hasWorkers it is then asked to end with this object, since a kill would leave them behind
      */
-    public function __construct(array $command, array $environment = [], ?string $log = null)
-    {
+    public function __construct(
+        array $command,
+        array $environment = [],
+        ?string $log = null,
+        private readonly bool $hasWorkers = false,
+    ) {
         $descriptors = [['pipe', 'r'], $log === null ? ['pipe', 'w'] : ['file', $log, 'a'], ['redirect', 1]];
         $variables = array_filter($environment + getenv(), is_string(...));
         $this->handle = proc_open($command, $descriptors, $pipes, null, $variables)
@@ -47,7 +52,7 @@ final class Process
 
     public function __destruct()
     {
-        $this->kill();
+        $this->end($this->hasWorkers ? SIGTERM : SIGKILL);
     }
 
     public function writeLine(string $line): void
@@ -129,8 +134,13 @@ final class Process
 
     public function kill(): void
     {
+        $this->end(SIGKILL);
+    }
+
+    private function end(int $signal): void
+    {
         if (getmypid() === $this->starter) {
-            $this->signal(SIGKILL);
+            $this->signal($signal);
             $this->wait();
         }
     }
