@@ -19,6 +19,7 @@ pub struct Page {
     pub next: Option<Cursor>,
 }
 
+#[cfg(any(feature = "mysql", feature = "postgres", feature = "etcd"))]
 impl Cursor {
     pub fn at(position: Vec<u8>) -> Self {
         Self {
