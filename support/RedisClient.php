@@ -41,8 +41,8 @@ final class RedisClient
         return $this->read();
     }
 
-    /** @return string|int|list<mixed>|null */
-    private function read(): string|int|array|null
+    /** @return string|int|list<mixed>|null the next reply, or message to a subscriber */
+    public function read(): string|int|array|null
     {
         $line = @fgets($this->socket) ?: throw new RuntimeException('Redis did not answer');
         $text = substr($line, 1, -2);

@@ -16,9 +16,16 @@ final class RedisServer
     private Process $process;
     private bool $isFrozen = false;
 
-    /** @param list<string> $arguments */
-    private function __construct(public readonly int $port, private readonly array $arguments, string $configuration)
-    {
+    /**
+     * @param list<string> $arguments
+     * @param array<string, string> $environment
+     */
+    private function __construct(
+        public readonly int $port,
+        private readonly array $arguments,
+        string $configuration,
+        private readonly array $environment,
+    ) {
         $this->directory = new TempDir();
         file_put_contents("{$this->directory->path}/redis.conf", $configuration);
         $this->restart();
@@ -28,8 +35,9 @@ final class RedisServer
      * @param list<string> $arguments further options for redis-server, such as ['--timeout', '1'];
      *     with --tls-cert-file, its port speaks TLS
      * @param string $configuration the text of its configuration file
+     * @param array<string, string> $environment
      */
-    public static function start(array $arguments = [], string $configuration = ''): self
+    public static function start(array $arguments = [], string $configuration = '', array $environment = []): self
     {
         $launch = static fn (): self => new self(
             in_array('--cluster-enabled', $arguments, true)
@@ -37,6 +45,7 @@ final class RedisServer
                 : Loopback::freePort(),
             $arguments,
             $configuration,
+            $environment,
         );
         try {
             return $launch();
@@ -196,7 +205,7 @@ final class RedisServer
             array_push($options, '--save', '', '--repl-diskless-sync', 'no');
         }
         $command = [$binary, "$path/redis.conf", ...$options, ...$this->arguments];
-        $this->process = new Process($command, log: "$path/redis.log");
+        $this->process = new Process($command, $this->environment, log: "$path/redis.log");
         Clock::waitUntil(fn (): bool => !$this->isRunning() || $this->answers(), "$binary to start");
         if (!$this->isRunning()) {
             throw new RuntimeException("$binary did not start. Is it installed?\n" . $this->process->output());

@@ -18,10 +18,11 @@ end
 local holders, fields = {}, redis.call('HGETALL', KEYS[1])
 for index = 1, #fields, 2 do
   local mode, depth, fence, left = read(fields[index + 1], now)
-  if depth == '0' then
+  local is_alive = left > 0 or not tonumber(mode)
+  if is_alive and depth == '0' then
     -- A hand-off that has yet to be confirmed.
     waiters = waiters + 1
-  elseif left > 0 or not tonumber(mode) then
+  elseif is_alive then
     holders[#holders + 1] = {fields[index], mode, depth, fence, left}
   end
 end
