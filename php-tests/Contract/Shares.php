@@ -217,6 +217,17 @@ trait Shares
         self::assertSame([], $this->traces());
     }
 
+    public function testASharedLeaseThatRanOutBesideAReaderHasNothingToRelease(): void
+    {
+        $this->holder($this->reader());
+        $lease = new Lease($this->key, 0.05, dsn: $this->store()->dsn());
+        self::assertTrue($lease->tryAcquireShared());
+
+        Clock::waitUntil(fn () => !$lease->isHeld(), 'the lease to run out');
+
+        self::assertFalse($lease->release());
+    }
+
     private function reader(float $ttl = self::LONG_LEASE): DistLock
     {
         return DistLock::shared($this->key, $ttl, 15.0, $this->store()->dsn());

@@ -6,12 +6,14 @@ namespace DistLock\Tests\Etcd;
 
 use DistLock\Tests\Contract\Leases;
 use DistLock\Tests\Contract\OrderOfArrival;
+use DistLock\Tests\Model\RandomCalls;
 
 /** @large */
 final class ContractFirstHalfTest extends EtcdContractCase
 {
     use Leases;
     use OrderOfArrival;
+    use RandomCalls;
 
     protected const HALF = 0;
 }

@@ -8,6 +8,7 @@ use DistLock\Tests\Contract;
 use DistLock\Tests\Harness\Backend;
 use DistLock\Tests\Harness\FileBackend;
 use DistLock\Tests\Harness\SharedStoreCase;
+use DistLock\Tests\Model\RandomCalls;
 
 /**
  * The contract, without what only a connection can show: a directory delays and loses no reply.
@@ -43,6 +44,7 @@ final class FileContractTest extends SharedStoreCase
     use Contract\Waiting {
         testAWaiterWhoseConnectionsCloseStillGetsTheLock as private;
     }
+    use RandomCalls;
 
     public static function dataLosses(): array
     {

@@ -10,12 +10,14 @@ use DistLock\Tests\Contract\OrderOfArrival;
 use DistLock\Tests\Contract\Shares;
 use DistLock\Tests\Harness\Backend;
 use DistLock\Tests\Harness\RedisBackend;
+use DistLock\Tests\Model\RandomCalls;
 
 /** @large */
 final class SingleServerContractTest extends ContractCase
 {
     use Leases;
     use OrderOfArrival;
+    use RandomCalls;
     use Shares;
 
     protected static function startBackend(): Backend

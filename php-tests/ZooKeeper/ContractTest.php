@@ -11,11 +11,13 @@ use DistLock\Tests\Contract\OrderOfArrival;
 use DistLock\Tests\Harness\Backend;
 use DistLock\Tests\Harness\Grant;
 use DistLock\Tests\Harness\ZooKeeperBackend;
+use DistLock\Tests\Model\RandomCalls;
 
 /** @large */
 final class ContractTest extends ContractCase
 {
     use OrderOfArrival;
+    use RandomCalls;
 
     /** A session lasts this many leases, and at least a second. */
     private const SESSION = 1.5;

@@ -7,12 +7,14 @@ namespace DistLock\Tests\Sql\MySql;
 use DistLock\Tests\Contract\Leases;
 use DistLock\Tests\Harness\Backend;
 use DistLock\Tests\Harness\SqlBackend;
+use DistLock\Tests\Model\RandomCalls;
 use DistLock\Tests\Sql\SqlContractCase;
 
 /** @large */
 final class ContractTest extends SqlContractCase
 {
     use Leases;
+    use RandomCalls;
 
     protected static function startBackend(): Backend
     {

@@ -229,8 +229,9 @@ impl Lease {
     }
 
     /// Not on a quorum, where only a look-up tells the fence, and whether a token can be kept.
+    /// Nor a share: Redis would say that it released one that had expired beside other readers.
     fn remember(&self, claim: &Claim, fence: Option<u64>) {
-        if !self.name.dsn.config().is_quorum() {
+        if claim.mode == Mode::Exclusive && !self.name.dsn.config().is_quorum() {
             self.known
                 .replace(Some((holder_of(claim, fence), LOOK_UPS.get())));
         }
