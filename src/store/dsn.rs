@@ -5,7 +5,7 @@ use std::hash::{BuildHasher, Hash, Hasher};
 use std::rc::Rc;
 use std::time::Duration;
 
-use super::url::{Options, Url};
+use super::url::{Options, Url, refuse_stray_password};
 use super::{Store, file, quorum, redis};
 use crate::text;
 
@@ -25,6 +25,7 @@ pub const BUILT_IN: &[&str] = &[
 ];
 
 const LONGEST: usize = 16 * 1024;
+const MALFORMED: &str = "its form is not supported; write it as scheme://user:password@host";
 /// Values of LOCK_DSN that would pass for host names.
 const SYMFONY_STORES: [&str; 4] = ["flock", "semaphore", "in-memory", "null"];
 
@@ -90,8 +91,10 @@ impl Dsn {
             return Err(format!("it is longer than {LONGEST} bytes"));
         }
         let config = configure(text::unquote(source), defaults)?;
+        let shown = config.to_string();
+        refuse_stray_password(&shown)?;
         Ok(Self {
-            shown: config.to_string(),
+            shown,
             fingerprint: foldhash::quality::FixedState::default().hash_one((
                 source,
                 defaults.prefix,
@@ -126,10 +129,6 @@ impl Dsn {
 }
 
 pub(super) fn configure(source: &str, defaults: Defaults<'_>) -> Result<Box<dyn Config>, String> {
-    let unsupported = |name: &str| {
-        let (name, stores) = (text::quoted(name), BUILT_IN.join(", "));
-        format!("{name} is not supported; this build's stores are {stores}")
-    };
     if SYMFONY_STORES.contains(&source) {
         return Err(unsupported(source));
     }
@@ -146,7 +145,17 @@ pub(super) fn configure(source: &str, defaults: Defaults<'_>) -> Result<Box<dyn 
     if super::sql::is_pdo(source) {
         return super::sql::configure_pdo(source, defaults);
     }
-    Url::read(source, |url| match url.scheme.as_str() {
+    Url::read(source, |url| configure_url(url, source, defaults))
+}
+
+fn configure_url(
+    url: Url<'_>,
+    source: &str,
+    defaults: Defaults<'_>,
+) -> Result<Box<dyn Config>, String> {
+    match url.scheme.as_str() {
+        // A bare host has no login. After a stray quote, any DSN would pass for one that has.
+        "" if url.user.is_some() || url.password.is_some() => Err(MALFORMED.into()),
         #[cfg(any(feature = "mysql", feature = "postgres"))]
         scheme if super::sql::is_scheme(scheme) => super::sql::configure(url, defaults),
         #[cfg(feature = "etcd")]
@@ -155,10 +164,15 @@ pub(super) fn configure(source: &str, defaults: Defaults<'_>) -> Result<Box<dyn 
         scheme if redis::is_scheme(scheme) => redis::configure(url, defaults),
         #[cfg(feature = "zookeeper")]
         scheme if super::zookeeper::is_scheme(scheme) => super::zookeeper::configure(url, defaults),
-        scheme if source.contains("://") => Err(unsupported(scheme)),
+        scheme if source[scheme.len()..].starts_with("://") => Err(unsupported(scheme)),
         // Without the slashes, the word may be a user or a password.
-        _ => Err("its form is not supported; write it as scheme://user:password@host".into()),
-    })
+        _ => Err(MALFORMED.into()),
+    }
+}
+
+fn unsupported(name: &str) -> String {
+    let (name, stores) = (text::quoted(name), BUILT_IN.join(", "));
+    format!("{name} is not supported; this build's stores are {stores}")
 }
 
 pub(super) fn max_ttl_option(options: &mut Options) -> Result<Duration, String> {
@@ -221,3 +235,6 @@ impl Hash for Dsn {
         self.shown.hash(state);
     }
 }
+
+#[cfg(test)]
+mod fuzz;

@@ -127,7 +127,7 @@ impl fmt::Display for Address {
         match self {
             Self::Tcp { host, port } if host.contains(':') => write!(formatter, "[{host}]:{port}"),
             Self::Tcp { host, port } => write!(formatter, "{host}:{port}"),
-            Self::Unix(path) => path.display().fmt(formatter),
+            Self::Unix(path) => path.to_string_lossy().escape_debug().fmt(formatter),
         }
     }
 }

@@ -49,19 +49,29 @@ impl<'a> Url<'a> {
         let Some(at) = last.filter(|_| last != standard) else {
             return reading(standard);
         };
-        reading(standard).or_else(|_| match rest[..at].split_once('?') {
-            Some((_, query)) if query.contains('=') => Err(
+        let before_query = rest.split('?').next().unwrap_or(rest);
+        let in_path = before_query.rfind('@').filter(|at| Some(*at) != standard);
+        let is_file_name = in_path.is_some_and(|at| is_plainly_a_path(&rest[..at]));
+        match (reading(standard), rest[..at].split_once('?')) {
+            // A path is shown in errors and logs.
+            (Ok(_), _) if in_path.is_some() && !is_file_name => {
+                Err("it has an ambiguous \"@\"; percent-encode the password or the path".into())
+            }
+            (Ok(config), _) => Ok(config),
+            (_, Some((_, query))) if query.contains('=') => Err(
                 "it has an unknown option or an ambiguous \"@\"; percent-encode the password"
                     .into(),
             ),
+            (Err(error), _) if is_file_name => reading(last).or(Err(error)),
             _ => reading(last),
-        })
+        }
     }
 
     fn new(scheme: &str, login: &str, location: &'a str) -> Result<Self, String> {
         if location.contains('#') {
             return Err("it contains \"#\"; write it as %23".into());
         }
+        refuse_stray_password(login)?;
         let (location, query) = match location.split_once('?') {
             // phpredis writes a Cluster as a bare query.
             None if location.starts_with("seed[]=") => ("", location),
@@ -104,6 +114,20 @@ impl<'a> Url<'a> {
         }
         Ok(addresses)
     }
+}
+
+/// Refuses an option for a password that has slipped into another part, where it could be shown.
+pub fn refuse_stray_password(part: &str) -> Result<(), String> {
+    let options = ["password=", "auth=", "auth[]=", "auth[1]=", "auth[pass]="];
+    match options.iter().any(|option| part.contains(option)) {
+        true => Err("the separator before its password is wrong or missing".into()),
+        false => Ok(()),
+    }
+}
+
+/// Whether what precedes an `@` is like `/run/redis`, and unlike a login after a stray slash.
+fn is_plainly_a_path(text: &str) -> bool {
+    text.starts_with('/') && text.trim_start_matches('/').contains('/') && !text.contains(':')
 }
 
 /// `redis:6379` is a host and a port, whereas `redis:pw@?host[a]` has a scheme.

@@ -7,6 +7,8 @@ use std::time::Duration;
 use super::Quorum;
 use crate::store::{Store, dsn};
 
+pub const NESTED: &str = "it is a quorum itself; list its servers instead";
+
 pub struct Config {
     members: Vec<Box<dyn dsn::Config>>,
 }
@@ -55,7 +57,7 @@ impl dsn::Config for Config {
     }
 
     fn join_quorum(&mut self, _: Duration) -> Result<(), String> {
-        Err("it is a quorum itself; list its servers instead".into())
+        Err(NESTED.into())
     }
 
     fn keeps_detached(&self) -> bool {

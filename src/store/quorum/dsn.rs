@@ -1,6 +1,6 @@
 //! Reads `quorum(DSN DSN DSN)?options`.
 
-use super::Config;
+use super::config::{Config, NESTED};
 use crate::store::url::Options;
 use crate::store::{Defaults, dsn};
 use crate::text;
@@ -20,8 +20,11 @@ pub fn configure(source: &str, defaults: Defaults<'_>) -> Result<Box<dyn dsn::Co
     };
     options.refuse_rest()?;
     let member = |(index, source): (usize, &str)| {
+        let source = text::unquote(source);
         let config = match source.contains("://") {
-            true => dsn::configure(text::unquote(source), defaults),
+            // Refused unread, since each level would take more of the stack.
+            true if source.starts_with("quorum") => Err(NESTED.into()),
+            true => dsn::configure(source, defaults),
             false => Err("it has no scheme://; a blank in a password is written %20".into()),
         };
         let joined = config.and_then(|mut it| it.join_quorum(max_ttl).map(|()| it));

@@ -67,18 +67,19 @@ pub fn is_scheme(scheme: &str) -> bool {
 }
 
 pub fn configure(url: Url<'_>, defaults: Defaults<'_>) -> Result<Box<dyn dsn::Config>, String> {
-    let config = read(url, defaults)?;
+    let mut config = read(url, defaults)?;
     if config.max_ttl.is_none() {
         return Ok(Box::new(config));
     }
-    let member = |address: &Address| {
+    let addresses = std::mem::take(&mut config.addresses);
+    let member = |address| {
         Box::new(Config {
-            addresses: vec![address.clone()],
+            addresses: vec![address],
             ..config.clone()
         }) as _
     };
     Ok(Box::new(quorum::Config::new(
-        config.addresses.iter().map(member).collect(),
+        addresses.into_iter().map(member).collect(),
     )?))
 }
 
@@ -111,8 +112,10 @@ fn read(mut url: Url<'_>, defaults: Defaults<'_>) -> Result<Config, String> {
         .into_names()
         .chain(seeds.into_iter().map(|it| it.1))
     {
-        addresses.push(match host.starts_with('/') {
-            true => Address::Unix(host.trim_end_matches(':').into()),
+        let socket = host.trim_end_matches(':');
+        // With another colon, it may be a login.
+        addresses.push(match socket.starts_with('/') && !socket.contains(':') {
+            true => Address::Unix(socket.into()),
             false => address(&host, port)?,
         });
     }

@@ -5,19 +5,31 @@ use url::form_urlencoded;
 use crate::text;
 
 /// Each option is taken out as it is understood, and what remains is refused.
-pub struct Options(Vec<(String, String)>);
+pub struct Options {
+    pairs: Vec<(String, String)>,
+    /// Names that may be the rest of a password with a raw `&`.
+    after_password: Vec<String>,
+}
 
 impl Options {
     pub fn read(query: &str) -> Self {
-        Self(
-            form_urlencoded::parse(query.as_bytes())
-                .into_owned()
-                .collect(),
-        )
+        Self::of(form_urlencoded::parse(query.as_bytes()).into_owned())
+    }
+
+    fn of(pairs: impl Iterator<Item = (String, String)>) -> Self {
+        let pairs = Vec::from_iter(pairs);
+        let is_password = |name: &str| name.contains("pass") || name.starts_with("auth");
+        let neighbours = pairs.windows(2).filter(|it| is_password(&it[0].0));
+        Self {
+            after_password: neighbours.map(|it| it[1].0.clone()).collect(),
+            pairs,
+        }
     }
 
     pub fn take_all(&mut self, wanted: impl Fn(&str) -> bool) -> Vec<(String, String)> {
-        self.0.extract_if(.., |(name, _)| wanted(name)).collect()
+        self.pairs
+            .extract_if(.., |(name, _)| wanted(name))
+            .collect()
     }
 
     /// Takes each `group[name]`, as options of their own.
@@ -29,19 +41,15 @@ impl Options {
                 .map(String::from)
         };
         let taken = self.take_all(|name| inner(name).is_some()).into_iter();
-        Self(
-            taken
-                .filter_map(|(name, value)| Some((inner(&name)?, value)))
-                .collect(),
-        )
+        Self::of(taken.filter_map(|(name, value)| Some((inner(&name)?, value))))
     }
 
     pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.pairs.is_empty()
     }
 
     pub fn into_names(self) -> impl Iterator<Item = String> {
-        self.0.into_iter().map(|(name, _)| name)
+        self.pairs.into_iter().map(|(name, _)| name)
     }
 
     /// Takes an option that has several spellings. They must not disagree.
@@ -64,10 +72,18 @@ impl Options {
     }
 
     pub fn refuse_rest(self) -> Result<(), String> {
-        match self.0.first() {
-            Some((name, _)) => Err(format!("the option {} is unknown", text::quoted(name))),
-            None => Ok(()),
-        }
+        let Some((name, value)) = self.pairs.first() else {
+            return Ok(());
+        };
+        let is_plain = |c: char| c.is_ascii_alphanumeric() || "_-.[]".contains(c);
+        Err(if self.after_password.contains(name) {
+            "it has an unknown option after its password, or a separator in the password".into()
+        } else if value.is_empty() || !name.chars().all(is_plain) {
+            // Such as `password:secret`.
+            "it has an unknown option that is not written as name=value".into()
+        } else {
+            format!("the option {} is unknown", text::quoted(name))
+        })
     }
 }
 

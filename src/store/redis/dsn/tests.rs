@@ -146,6 +146,16 @@ fn a_wrong_dsn_is_refused_by_its_cause_and_without_its_password() {
         ("flock", "\"flock\" is not supported"),
         ("user:secret@h", "not supported"),
         ("secret:x@h", "not supported"),
+        ("secret:x@h?prefix=a://", "not supported"),
+        ("'mysql://u:a@secret@h", "not supported"),
+        ("quorum(quorum(redis://h))", "a quorum itself"),
+        ("redis://h&password=p@secret", "before its password"),
+        ("seed[]=/user:secret@h", "host or port"),
+        ("redis:/user:secret@h", "ambiguous"),
+        ("redis://:p@/secret@h", "ambiguous"),
+        ("redis://h?password:secret", "name=value"),
+        ("redis://h?password=a&secret=b", "after its password"),
+        ("redis:///run/r.sock&auth=secret", "before its password"),
     ] {
         let error = Dsn::parse(source, DEFAULTS)
             .err()

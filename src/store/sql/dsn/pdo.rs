@@ -15,13 +15,7 @@ pub fn is_pdo(source: &str) -> bool {
 }
 
 pub fn configure_pdo(source: &str, defaults: Defaults<'_>) -> Result<Box<dyn dsn::Config>, String> {
-    Url::read(&as_url(source)?, |url| configure(url, defaults)).map_err(|error| {
-        // The name may be the rest of a password.
-        match error.ends_with("is unknown") && source.contains("password") {
-            true => "it has an unknown option, or a separator in its password".into(),
-            false => error,
-        }
-    })
+    Url::read(&as_url(source)?, |url| configure(url, defaults))
 }
 
 pub(super) fn as_url(source: &str) -> Result<String, String> {

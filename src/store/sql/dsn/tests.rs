@@ -156,6 +156,8 @@ fn a_mistake_is_named_and_the_password_is_not() {
         ("pgsql://u:secret@h/d?table=a%22b", "\"table\" must be"),
         ("mysql://u:secret@h/d?colour=red", "\"colour\" is unknown"),
         ("mysql://u:secret%00@h/d", "NUL"),
+        ("mysql://u:p@ss/secret@h/d", "ambiguous"),
+        ("mysql://u@h/d&password=secret", "before its password"),
         (
             "mysql:host=h;dbname=d;user=u;password=a;secret",
             "name=value",
