@@ -7,6 +7,7 @@ namespace DistLock\Tests\Extension;
 use Closure;
 use DistLock;
 use DistLock\Interrupted;
+use DistLock\Lease;
 use DistLock\LockLostException;
 use DistLock\Support\Clock;
 use DistLock\Support\Fpm;
@@ -170,6 +171,25 @@ final class InterruptionTest extends RedisCase
     public function testItPassesThrough(Closure $relay): void
     {
         self::assertInterrupted(fn () => $this->doomed()->synchronized(fn () => $relay(self::work(...))));
+    }
+
+    public function testTheSectionOfALeaseThatWasTakenOverIsInterrupted(): void
+    {
+        ini_set('distlock.ttl', '3');
+
+        self::assertInterrupted(fn () => $this->takenLease()->synchronized(function (): void {
+            $this->store()->wipe();
+            self::work();
+        }));
+    }
+
+    public function testItPassesThroughTheSectionOfALease(): void
+    {
+        $lease = $this->takenLease();
+
+        self::assertInterrupted(fn () => $this->doomed('outer')->synchronized(
+            fn () => $lease->synchronized(fn () => self::work()),
+        ));
     }
 
     public function testAHoldFromAcquireIsNeverInterrupted(): void
@@ -402,6 +422,14 @@ final class InterruptionTest extends RedisCase
     private function doomed(?string $key = null): DistLock
     {
         return $this->lock(self::BRIEF, renew: false, key: $key);
+    }
+
+    private function takenLease(): Lease
+    {
+        $lease = new Lease($this->key, self::LONG_LEASE, dsn: $this->store()->dsn());
+        self::assertTrue($lease->tryAcquire());
+
+        return $lease;
     }
 
     /** Outlasts a doomed lock, and logs that it was not stopped. */

@@ -395,6 +395,7 @@ const RELAYING_FUNCTIONS: &[&str] = &[
 const RELAYING_CLASSES: &[&str] = &[
     "Closure",
     "DistLock",
+    "DistLock\\Lease",
     "Generator",
     "Iterator",
     "ReflectionClass",
