@@ -15,7 +15,7 @@ use Generator;
 final class Interruption
 {
     /** A virtual machine's host can make a sleeping thread's timer late, and nothing here would show it. */
-    public const TOLERATED_STEPS = 50;
+    public const TOLERATED_STEPS = 25;
 
     /** @return Generator<int, Violation> */
     public static function check(Timeline $timeline): Generator

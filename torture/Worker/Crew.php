@@ -13,7 +13,7 @@ use DistLock\Torture\Store\Deployment;
 /** The workers. Half of them reach the store over links that fail, and so can be cut off from the rest. */
 final class Crew
 {
-    private const QUICK_KEYS = ['a', 'b', 'c', 'd', 'e', 'f', 'g', 'h'];
+    private const QUICK_KEYS = ['a', 'b', 'c', 'd', 'e', 'f', 'g', 'h', 'i', 'j', 'k', 'l'];
     private const SLOW_KEYS = ['y', 'z'];
 
     /** @var list<Post> */
@@ -26,7 +26,8 @@ final class Crew
         $assignments = [];
         for ($number = 0; $number < $plan->workers; $number++) {
             $locker = $number % 2 === 0 ? $faulty : $direct;
-            $assignments[] = new Assignment(Role::Quick, self::QUICK_KEYS, $kinds, $locker, $lease, $number >= 2);
+            $role = $number % 3 === 0 ? Role::Patient : Role::Quick;
+            $assignments[] = new Assignment($role, self::QUICK_KEYS, $kinds, $locker, $lease, $number >= 2);
         }
         foreach (self::SLOW_KEYS as $number => $key) {
             $assignments[] = new Assignment(Role::Rival, [$key], [Kind::Exclusive], $direct, $lease, false);

@@ -60,10 +60,11 @@ final class Worker
         $lease = $this->assignment->lease;
         $kind = $this->dice->pick($this->assignment->kinds);
         match ($this->assignment->role) {
-            Role::Quick => $this->attempt(
+            Role::Quick => $this->attempt($kind, $this->dice->chance(0.1) ? 0.002 : 0.0, 0.0),
+            Role::Patient => $this->attempt(
                 $kind,
-                $this->dice->chance(0.002) ? 2 * $lease : $this->dice->pick([0.0, 0.005, 0.02, 0.1]),
-                $this->dice->chance(0.05) ? 0.001 : 0.0,
+                $lease * $this->dice->pick([0.02, 0.1, 0.5, 2.0]),
+                $this->dice->between(0.0, 0.001),
             ),
             Role::Slow => $this->attempt($kind, $lease, 4 * $lease),
             Role::Rival => $this->attempt($kind, $lease, 0.01),
