@@ -58,6 +58,26 @@ final class CircuitBreakerTest extends RedisCase
         self::assertWithin(0.5, fn () => self::isServed($lock), 'service to resume');
     }
 
+    public function testTheFirstCallAfterAnOutageUsesNoConnectionThatWasOpenedDuringIt(): void
+    {
+        ini_set('distlock.timeout', '2');
+        $lock = $this->warmFaultyLock();
+        $this->network()->blackHoleAll();
+        self::assertThrows(StoreException::class, $lock->tryAcquire(...));
+        $this->network()->heal();
+
+        // On a silent connection it would wait for half of the timeout, and only then send a copy.
+        Clock::waitUntil(function () use ($lock, &$took): bool {
+            $start = Clock::now();
+            $isServed = self::isServed($lock);
+            $took = Clock::now() - $start;
+
+            return $isServed;
+        }, 'service to resume');
+
+        self::assertLessThan(1.0, $took);
+    }
+
     public function testTheBreakerOutlivesTheProcessThatOpenedItButNotTheOutage(): void
     {
         $lock = $this->lock();

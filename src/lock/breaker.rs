@@ -68,9 +68,13 @@ impl Breaker {
         })
     }
 
+    pub fn is_tripped(self) -> bool {
+        self.is_open(self.state.load(Relaxed))
+    }
+
     /// A call that would wait `patience` for a failover gets in until the outage is that old.
     pub fn admit(self, claim: &Claim, patience: Duration) -> StoreResult<()> {
-        if !self.is_open(self.state.load(Relaxed)) {
+        if !self.is_tripped() {
             return Ok(());
         }
         let now = self.time(Duration::ZERO);
@@ -99,7 +103,7 @@ impl Breaker {
         if !is_down || error.lasted < SLOW_FAILURE {
             return false;
         }
-        if !self.is_open(self.state.load(Relaxed)) {
+        if !self.is_tripped() {
             self.down_since.store(u64::MAX, Relaxed);
         }
         let began = self.epoch.elapsed().saturating_sub(error.lasted);

@@ -110,6 +110,10 @@ impl Caller {
             let store = self.pool.get(&claim.name.dsn);
             self.driver
                 .run(async { store.release(claim).now_or_never() });
+            if Breaker::of(&*store, claim).is_some_and(Breaker::is_tripped) {
+                // The first call after the outage would wait on that connection, which may be dead.
+                store.reconnect(Duration::ZERO);
+            }
             self.release_later(claim, until);
         } else {
             let _ = self
