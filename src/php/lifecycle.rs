@@ -3,6 +3,7 @@
 use std::ffi::{c_int, c_void};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::ptr;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use ext_php_rs::zend::{ModuleGlobal, ModuleGlobals};
 
@@ -12,6 +13,9 @@ use crate::telemetry::metrics;
 
 const SUCCESS: c_int = 0;
 const FAILURE: c_int = -1;
+
+/// Until a method is called, a request has nothing to clean up.
+pub static WAS_CALLED: AtomicBool = AtomicBool::new(false);
 
 pub static THREAD: ModuleGlobals<Thread> = ModuleGlobals::new();
 
@@ -54,15 +58,19 @@ extern "C" fn end_fiber(context: *mut c_void) {
 }
 
 pub extern "C" fn end_script(_type: c_int, _module_number: c_int) -> c_int {
-    events::end_script();
+    if WAS_CALLED.load(Relaxed) {
+        events::end_script();
+    }
     SUCCESS
 }
 
 /// The last hook of a request: until now, a session handler may have used its locks.
 pub extern "C" fn end_request() -> c_int {
-    interrupt::end_request();
-    clean_up(Session::end_request);
-    events::end_request();
+    if WAS_CALLED.load(Relaxed) {
+        interrupt::end_request();
+        clean_up(Session::end_request);
+        events::end_request();
+    }
     SUCCESS
 }
 

@@ -108,6 +108,7 @@ pub fn run(
     frame: &mut ExecuteData,
     result: &mut Zval,
 ) {
+    super::lifecycle::WAS_CALLED.store(true, Ordering::Relaxed);
     run_handler(AssertUnwindSafe(|| {
         if matches!(method(frame, result), Err(Exit::Fatal)) || events::deliver().is_err() {
             // SAFETY: the method has returned, so the jump skips no destructor.
