@@ -1,9 +1,12 @@
 //! What threads and sockets need to live safely inside a process that forks and handles signals.
 
 use std::cell::RefCell;
+use std::ffi::CString;
 use std::io;
 use std::mem::MaybeUninit;
 use std::os::fd::RawFd;
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
 use std::ptr;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Mutex, MutexGuard, Once, PoisonError};
@@ -113,6 +116,27 @@ pub fn shared_words(count: usize) -> io::Result<&'static [AtomicU64]> {
             libc::MAP_FAILED => Err(io::Error::last_os_error()),
             memory => Ok(std::slice::from_raw_parts(memory.cast(), count)),
         }
+    }
+}
+
+/// In one step. It fails if either is missing, or the file system cannot do it.
+pub fn swap_files(one: &Path, other: &Path) -> io::Result<()> {
+    let one = CString::new(one.as_os_str().as_bytes())?;
+    let other = CString::new(other.as_os_str().as_bytes())?;
+    let (here, how) = (libc::AT_FDCWD, libc::RENAME_EXCHANGE);
+    // SAFETY: both strings outlive the call.
+    match unsafe {
+        libc::syscall(
+            libc::SYS_renameat2,
+            here,
+            one.as_ptr(),
+            here,
+            other.as_ptr(),
+            how,
+        )
+    } {
+        0 => Ok(()),
+        _ => Err(io::Error::last_os_error()),
     }
 }
 

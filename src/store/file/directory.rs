@@ -11,7 +11,7 @@ use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, percent_encode};
 use ring::digest::{SHA256, digest};
 
 use super::record::Record;
-use crate::process::CloseOnFork;
+use crate::process::{self, CloseOnFork};
 
 const GUARDS: u8 = 64;
 /// One grant in this many also removes the expired records under its guard.
@@ -198,5 +198,10 @@ fn replace(path: &Path, text: &str, draft: &Path) -> io::Result<()> {
         file => file,
     }?;
     file.write_all(text.as_bytes())?;
-    fs::rename(draft, path)
+    // A rename over a file makes ext4 write the new one to disk first, which takes milliseconds.
+    match process::swap_files(draft, path) {
+        // If it stays, the next draft clears it away.
+        Ok(()) => fs::remove_file(draft).or(Ok(())),
+        Err(_) => fs::rename(draft, path),
+    }
 }
