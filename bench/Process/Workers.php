@@ -81,6 +81,8 @@ final class Workers
         $parent->send();
         $parent->receive();
         $parent->send($result);
+        // It waits to be killed: hundreds of PHPs take seconds to shut down.
+        $parent->receive();
         exit(0);
     }
 
