@@ -1,4 +1,4 @@
-//! Runs a store's futures on PHP's own thread, which is twice as fast as passing them to another.
+//! Runs a store's futures on PHP's own thread, which saves two thread switches a request.
 
 use std::io;
 use std::pin::{Pin, pin};

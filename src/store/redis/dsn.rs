@@ -158,9 +158,7 @@ fn read(mut url: Url<'_>, defaults: Defaults<'_>) -> Result<Config, String> {
         Family::Redlock => Some(dsn::max_ttl_option(options)?),
         _ => None,
     };
-    let prefix = options
-        .take(&["prefix"])?
-        .unwrap_or_else(|| defaults.prefix.into());
+    let prefix = dsn::prefix_option(options, defaults)?;
     keys::check_prefix(&prefix)?;
     let config = Config {
         login: login(url.user, url.password, options)?,
