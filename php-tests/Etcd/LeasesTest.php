@@ -4,6 +4,7 @@ declare(strict_types=1);
 
 namespace DistLock\Tests\Etcd;
 
+use DistLock\Lease;
 use DistLock\LockLostException;
 use DistLock\Support\Clock;
 use DistLock\Support\EtcdServer;
@@ -47,6 +48,21 @@ final class LeasesTest extends EtcdCase
         self::assertTrue($this->lock()->tryAcquire());
 
         $this->assertTaken();
+    }
+
+    /**
+     * @testWith [2, 2]
+     *           [3600, 10]
+     */
+    public function testAProcessKilledWhileItTakesALeaseBlocksTheKeyOnlyBriefly(int $ttl, int $longest): void
+    {
+        ini_set('distlock.timeout', '10');
+        $this->network()->dropReplyTo($this->key);
+        $bidder = $this->fork(fn () => (new Lease($this->key, $ttl, dsn: $this->store()->faultyDsn()))->tryAcquire());
+        Clock::waitUntil(fn () => $this->store()->entries($this->key) !== [], 'its entry');
+        $bidder->kill();
+
+        self::assertLessThanOrEqual($longest, $this->lock()->inspect()['holders'][0]['remaining']);
     }
 
     public function testAWaiterWhoseLeaseIsRevokedQueuesAgainAndRunsOnlyWithAnEntry(): void

@@ -63,7 +63,7 @@ impl Request {
     async fn arrive(&self, place: Option<Place>) -> StoreResult<Option<Verdict>> {
         let (bid, layout) = (&self.bid, &self.bid.layout);
         let life = match bid.is_detached {
-            true => DETACHED_BID,
+            true => DETACHED_BID.min(bid.lease),
             false => bid.lease,
         };
         let lease = self.borrow(whole_seconds(life)).await?;
