@@ -71,7 +71,8 @@ trait RandomCalls
     {
         ['holders' => $holders, 'waiters' => $waiters] = $lock->inspect();
         $expected = array_map(
-            fn (Hold $it) => "$it->key $it->kind " . count($it->entries) . 'x ' . ($pids[$it->process] ?? $it->owner),
+            fn (Hold $it) => "$it->key $it->kind " . count($it->entries) . 'x '
+                . ($it->process ? $pids[$it->process] : $it->owner),
             $holds,
         );
         $actual = array_map(
