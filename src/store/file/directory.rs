@@ -5,7 +5,7 @@ use std::io::{self, ErrorKind, Write};
 use std::os::fd::AsRawFd;
 use std::os::unix::fs::{FileExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, percent_encode};
 use ring::digest::{SHA256, digest};
@@ -18,7 +18,7 @@ const GUARDS: u8 = 64;
 const SWEEP_EVERY: u64 = 16;
 const ESCAPED: &AsciiSet = &CONTROLS.add(b'/').add(b'%');
 /// An operation has its guard for microseconds, and a timer takes a millisecond.
-const TRIES_BEFORE_SLEEP: u32 = 50;
+const TRY_BEFORE_SLEEP: Duration = Duration::from_micros(500);
 
 pub struct Directory {
     path: PathBuf,
@@ -151,15 +151,16 @@ impl Directory {
             _close_on_fork: CloseOnFork::new(file.as_raw_fd()),
             file,
         };
-        for tries in 0.. {
+        let started = Instant::now();
+        loop {
             match guard.file.try_lock() {
-                Ok(()) => break,
+                Ok(()) => return Ok(guard),
                 Err(TryLockError::Error(error)) => return Err(error),
-                Err(_) if tries < TRIES_BEFORE_SLEEP => std::hint::spin_loop(),
+                // A waiter is woken under the guard, and often on the core of the one who has it.
+                Err(_) if started.elapsed() < TRY_BEFORE_SLEEP => std::thread::yield_now(),
                 Err(_) => tokio::time::sleep(Duration::from_millis(1)).await,
             }
         }
-        Ok(guard)
     }
 }
 
