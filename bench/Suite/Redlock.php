@@ -12,6 +12,7 @@ use DistLock\Bench\Metric;
 use DistLock\Bench\Store\DistantRedises;
 use DistLock\Bench\Store\RedisStore;
 use DistLock\Bench\Target\Advantage;
+use DistLock\Bench\Workload\BusyKey;
 use DistLock\Bench\Workload\CycleRate;
 
 /** Laravel has no lock over several servers. */
@@ -42,6 +43,6 @@ final class Redlock implements Suite
 
     public function workloads(): array
     {
-        return ['free' => new CycleRate(0.6, 5, [new Advantage(Metric::Cycles, 3.5)])];
+        return ['free' => new CycleRate(0.6, 5, [new Advantage(Metric::Cycles, 3.5)]), 'busy' => new BusyKey([])];
     }
 }
