@@ -10,7 +10,7 @@ use InvalidArgumentException;
 /** What the command line asks to run. */
 final class Options
 {
-    private const DEFAULTS = ['--seed' => '1', '--faults' => '100', '--workers' => '6', '--jobs' => '2'];
+    private const DEFAULTS = ['--seed' => '1', '--faults' => '160', '--workers' => '6', '--jobs' => '2'];
 
     /** @param list<Plan> $plans */
     private function __construct(public readonly array $plans, public readonly int $jobs)
