@@ -108,8 +108,11 @@ abstract class SqlServer
     /** The server stops answering, but its port still accepts connections. */
     public function freeze(): void
     {
-        $this->process->freeze();
-        array_map(static fn (int $pid): bool => posix_kill($pid, SIGSTOP), $this->processIds());
+        // A dead server's id may be another process's by now.
+        if ($this->isRunning()) {
+            $this->process->freeze();
+            array_map(static fn (int $pid): bool => posix_kill($pid, SIGSTOP), $this->processIds());
+        }
     }
 
     public function resume(): void

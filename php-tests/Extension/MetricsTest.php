@@ -92,6 +92,8 @@ final class MetricsTest extends RedisCase
     /** Until it is gone, it could still accept a request. */
     private static function killWorker(int $pid): void
     {
+        // A reply that is no number gives 0, which would kill the whole process group.
+        self::assertGreaterThan(1, $pid);
         posix_kill($pid, SIGKILL);
         self::assertWithin(5.0, fn () => !posix_kill($pid, 0), 'the worker to die');
     }
