@@ -13,7 +13,8 @@ final class PgBouncer
     private readonly TempDir $directory;
     private readonly Process $process;
 
-    public function __construct(PostgresServer $server)
+    /** @param float $loginRetry for how long it turns requests away after it has failed to reach the server */
+    public function __construct(PostgresServer $server, float $loginRetry = 0.05)
     {
         $this->port = Loopback::freePort();
         $this->directory = new TempDir();
@@ -33,7 +34,7 @@ final class PgBouncer
             default_pool_size = 4
             min_pool_size = 2
             server_round_robin = 1
-            server_login_retry = 0.05
+            server_login_retry = $loginRetry
             max_client_conn = 300
             INI);
         $command = [...PostgresServer::unprivileged($this->directory), '/usr/sbin/pgbouncer', 'pgbouncer.ini'];
@@ -44,6 +45,11 @@ final class PgBouncer
                 : throw new RuntimeException("pgbouncer did not start. Is it installed?\n" . $this->process->output()),
             'pgbouncer to start',
         );
+    }
+
+    public function hasMissedTheServer(): bool
+    {
+        return str_contains($this->process->output(), 'connect failed');
     }
 
     public function stop(): void

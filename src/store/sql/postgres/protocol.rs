@@ -17,6 +17,8 @@ use crate::store::sql::wire::{LONGEST_MESSAGE, Wire};
 
 /// Each request is one transaction. At a stricter default level, contention would fail most of them.
 const ISOLATION: &str = "SET TRANSACTION ISOLATION LEVEL READ COMMITTED";
+/// PgBouncer says this to a login or to a request, which has then reached no server.
+const POOLER_HAS_NO_SERVER: &[u8] = b"server login has been failing";
 
 #[async_trait(?Send)]
 impl Protocol for Postgres {
@@ -92,7 +94,8 @@ fn read_outcome(messages: &mut BytesMut) -> io::Result<Result<Reply, Failure>> {
             }
             Message::ErrorResponse(error) => {
                 let mut failure = read_error(&error)?;
-                if ends_session(&error)? {
+                let may_have_run = !field(&error, b'M')?.starts_with(POOLER_HAS_NO_SERVER);
+                if ends_session(&error)? && may_have_run {
                     failure.fault = Fault::Broken;
                 }
                 return Ok(Err(failure));
@@ -112,7 +115,7 @@ pub fn read_error(error: &ErrorResponseBody) -> io::Result<Failure> {
         "53300" => Fault::Full,
         // PgBouncer has one code for all its errors.
         "08P01" if message.starts_with(b"no more connections") => Fault::Full,
-        "08P01" if message.starts_with(b"server login has been failing") => Fault::Unavailable,
+        "08P01" if message.starts_with(POOLER_HAS_NO_SERVER) => Fault::Unavailable,
         // Another client is creating the tables.
         "23505" | "42P07" | "42710" => Fault::Unsettled,
         "25006" => return Ok(Failure::read_only()),
