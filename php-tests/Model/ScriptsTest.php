@@ -41,6 +41,8 @@ final class ScriptsTest extends TestCase
         Run::of($seed, function (Run $run): void {
             $server = self::$redis->server;
             $server->call('FLUSHALL');
+            // An earlier seed's subscriber would hear for a dead waiter that has the same token.
+            $server->call('CLIENT', 'KILL', 'TYPE', 'pubsub');
             // Where TIME is denied, the scripts read the clock in another way.
             $server->call('ACL', 'SETUSER', 'default', $run->oneIn(4) ? '-time' : '+time');
             $scripts = new Scripts($server, self::$hashes, $run);
