@@ -77,6 +77,7 @@ impl<'a> Url<'a> {
             None if location.starts_with("seed[]=") => ("", location),
             split => split.unwrap_or((location, "")),
         };
+        refuse_stray_password(location)?;
         let (hosts, path) = location.split_at(location.find('/').unwrap_or(location.len()));
         let (user, password) = match login.split_once(':') {
             Some((user, password)) => (user, Some(percent_decode_str(password).collect())),

@@ -122,6 +122,7 @@ fn a_wrong_dsn_is_refused_by_its_cause_and_without_its_password() {
         ("redis://:secret@h/1?database=2", "two different databases"),
         ("redis://:secret@h?auth=secret2", "two different passwords"),
         ("redis://:secret@h?colour=red", "\"colour\" is unknown"),
+        ("redis:///run/r%4auth=secret", "before its password"),
         ("redis://h?colour=red&password=p@secret", "percent-encode"),
         (
             "redis://:secret@h?ssl[passphrase]=secret",

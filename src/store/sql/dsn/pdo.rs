@@ -3,8 +3,10 @@
 use url::form_urlencoded::Serializer;
 
 use super::{configure, is_scheme};
-use crate::store::url::Url;
+use crate::store::url::{Url, refuse_stray_password};
 use crate::store::{Defaults, dsn};
+
+const MISSING_QUOTE: &str = "a quote is missing, or one in a quoted value has no backslash";
 
 pub fn is_pdo(source: &str) -> bool {
     let is_name = |name: &str| name.chars().all(|c| c.is_ascii_alphabetic() || c == '_');
@@ -26,7 +28,10 @@ pub(super) fn as_url(source: &str) -> Result<String, String> {
     let (mut characters, mut is_quoted) = (pairs.chars().peekable(), false);
     while let Some(character) = characters.next() {
         let kept = match character {
-            '\'' if is_libpq => {
+            '\'' if is_quoted && !matches!(characters.peek(), None | Some(';' | ' ')) => {
+                return Err(MISSING_QUOTE.into());
+            }
+            '\'' if is_quoted || is_libpq && parts.last().is_some_and(|it| awaits_value(it)) => {
                 is_quoted = !is_quoted;
                 None
             }
@@ -40,10 +45,21 @@ pub(super) fn as_url(source: &str) -> Result<String, String> {
         };
         parts.last_mut().into_iter().for_each(|it| it.extend(kept));
     }
+    if is_quoted {
+        return Err(MISSING_QUOTE.into());
+    }
     let mut query = Serializer::new(String::new());
     for part in parts.iter().filter(|part| !part.trim().is_empty()) {
         let (name, value) = (part.split_once('=')).ok_or("a part of it is not name=value")?;
+        if name.trim() != "password" {
+            refuse_stray_password(value)?;
+        }
         query.append_pair(name.trim(), value);
     }
     Ok(format!("{scheme}://?{}", query.finish()))
+}
+
+/// Only there does a quote open anything: `password=it's` keeps its own.
+fn awaits_value(part: &str) -> bool {
+    matches!(part.split_once('='), Some((_, "")))
 }

@@ -87,6 +87,8 @@ fn passwords_are_read_as_people_type_them() {
             "a;b %41+#@'",
         ),
         (r"pgsql:host=h user=u password='a b;\'c'", "a b;'c"),
+        ("pgsql:host=h;password=it's;user=u", "it's"),
+        ("pgsql:host=h;user=u;password=a='b'", "a='b'"),
     ] {
         assert_eq!(config(source).password, password.as_bytes(), "{source}");
     }
@@ -165,6 +167,15 @@ fn a_mistake_is_named_and_the_password_is_not() {
         (
             "mysql:host=h;dbname=d;user=u;password=a;secret=b",
             "unknown option",
+        ),
+        (
+            "pgsql:host=h user='u password='a;secret=b'",
+            "quote is missing",
+        ),
+        ("pgsql:host=h user=u password='secret", "quote is missing"),
+        (
+            "pgsql:host=h user='u password=' secret=b'",
+            "before its password",
         ),
         (&long_prefix, "prefix is longer"),
     ] {
