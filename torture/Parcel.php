@@ -14,6 +14,6 @@ final class Parcel
 
     public static function unwrap(string $word): mixed
     {
-        return unserialize((string) base64_decode($word));
+        return unserialize(base64_decode($word));
     }
 }

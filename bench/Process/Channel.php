@@ -43,7 +43,7 @@ final class Channel
         }
 
         // @mago-expect analysis:mixed-assignment
-        $value = unserialize((string) base64_decode($line));
+        $value = unserialize(base64_decode($line));
 
         return $value instanceof Failure ? throw new RuntimeException($value->message) : $value;
     }

@@ -144,7 +144,7 @@ final class Relay
     {
         if ($line !== '') {
             /** @var array{string, list<mixed>} $order */
-            $order = unserialize((string) base64_decode($line));
+            $order = unserialize(base64_decode($line));
             echo (int) (new ReflectionMethod($this, $order[0]))->invokeArgs($this, $order[1]), "\n";
         }
     }
