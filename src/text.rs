@@ -14,7 +14,7 @@ pub fn unquote(value: &str) -> &str {
     let value = value.trim();
     ['"', '\'']
         .into_iter()
-        .find_map(|quote| value.strip_prefix(quote)?.strip_suffix(quote))
+        .find_map(|quote| value.strip_circumfix(quote, quote))
         .map_or(value, str::trim)
 }
 

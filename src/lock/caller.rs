@@ -125,7 +125,7 @@ impl Caller {
     /// The holds are on one store. Each is judged as of this call.
     pub async fn release(&self, holds: &[Arc<Hold>], confirm: bool) -> Result<(), Loss> {
         let now = Instant::now();
-        let (mut outcome, mut good) = (Ok(()), SmallVec::<[_; 1]>::new());
+        let (mut outcome, mut good) = (Ok(()), SmallVec::<_, 1>::new());
         let (mut first_end, mut last_end) = (now + LONGEST_ERRAND, now);
         for hold in holds {
             let lease_from_now = now + hold.claim.lease;
@@ -143,7 +143,7 @@ impl Caller {
                 }
             }
         }
-        let claims: SmallVec<[_; 1]> = good.iter().map(|it| Arc::clone(&it.claim)).collect();
+        let claims: SmallVec<_, 1> = good.iter().map(|it| Arc::clone(&it.claim)).collect();
         let is_batch =
             claims.len() > 1 && self.pool.get(&claims[0].name.dsn).batch(&claims).is_some();
         let size = if is_batch { claims.len() } else { 1 };

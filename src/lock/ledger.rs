@@ -65,7 +65,7 @@ pub struct Ledger {
     fibers_seen: u64,
     owners: HashMap<FiberId, Owner>,
     /// Oldest first. There are several for shares, and where a lost hold has yet to be released.
-    entries: HashMap<Name, SmallVec<[Entry; 1]>>,
+    entries: HashMap<Name, SmallVec<Entry, 1>>,
 }
 
 impl Ledger {

@@ -29,7 +29,7 @@ thread_local! {
 }
 
 /// One for each key of a lock.
-pub type Holds = SmallVec<[Arc<Hold>; 1]>;
+pub type Holds = SmallVec<Arc<Hold>, 1>;
 
 pub struct Session {
     pub(super) caller: Caller,

@@ -20,7 +20,7 @@ const FOR_EVER: f64 = 100.0 * YEAR;
 #[derive(Clone)]
 pub struct Terms {
     /// Never empty; in the order of their keys, and on one store.
-    pub names: SmallVec<[Name; 1]>,
+    pub names: SmallVec<Name, 1>,
     pub mode: Mode,
     pub lease: Duration,
     pub wait: Duration,

@@ -19,7 +19,7 @@ const REPEAT_AFTER: Duration = Duration::from_millis(50);
 
 struct Release {
     answer: LocalBoxFuture<'static, StoreResult<bool>>,
-    repeats: SmallVec<[Appointment; 1]>,
+    repeats: SmallVec<Appointment, 1>,
 }
 
 /// The last such release.
@@ -40,7 +40,7 @@ impl Unconfirmed {
         let repeats = claims
             .iter()
             .map(|claim| watchdog.release_at(due, claim, until));
-        let (repeats, claims) = (repeats.collect(), SmallVec::<[_; 1]>::from(claims));
+        let (repeats, claims) = (repeats.collect(), SmallVec::<_, 1>::from(claims));
         let mut answer =
             async move { super::caller::release(&*store, &claims).await }.boxed_local();
         if let Some(outcome) = answer.as_mut().now_or_never() {

@@ -6,7 +6,7 @@ use ext_php_rs::flags::DataType::{Array, Bool, Callable, Double, Long, Mixed, Vo
 use ext_php_rs::flags::{ClassFlags, DataType, MethodFlags};
 
 use super::lease::{self, LeaseState};
-use super::object::{self, Method, allow_array, hide_dsn, object};
+use super::object::{self, Method, object};
 use super::signature::{Parameter, Registered, declare, handler, nullable, optional, required};
 use super::{construct, events, inspection, methods};
 use crate::lock::Terms;
@@ -17,7 +17,7 @@ static INTERFACE: Registered = Registered::new();
 object!(
     DistLock(Terms),
     "DistLock",
-    with_terms(vec![]),
+    with_terms([key().or(Array)]),
     construct::exclusive
 );
 object!(
@@ -55,18 +55,17 @@ fn lock_methods() -> Vec<Method> {
 
 fn static_methods() -> Vec<Method> {
     let lock = DataType::object("DistLock");
-    let permits = vec![required("permits", Long)];
     let mut statics: Vec<Method> = vec![
         (
             "shared",
             handler!(construct::shared),
-            with_terms(vec![]),
+            with_terms([key()]),
             lock,
         ),
         (
             "semaphore",
             handler!(construct::semaphore),
-            with_terms(permits),
+            with_terms([key(), required("permits", Long)]),
             lock,
         ),
     ];
@@ -74,34 +73,41 @@ fn static_methods() -> Vec<Method> {
         "uninterruptible"(required("step", Callable)) -> Mixed => methods::uninterruptible;
         "checkpoint"() -> Long => methods::checkpoint;
         "reset"(optional("since", Long, "0")) -> Void => methods::reset;
-        "keys"(optional("dsn", DataType::String, "null")) -> Array => inspection::keys;
-        "diagnose"(optional("dsn", DataType::String, "null")) -> Array => inspection::diagnose;
+        "keys"(dsn()) -> Array => inspection::keys;
+        "diagnose"(dsn()) -> Array => inspection::diagnose;
         "metrics"() -> DataType::String => events::metrics;
         "onEvent"(nullable("listener", Callable)) -> Void => events::on_event;
     });
     statics
 }
 
-fn with_terms(after_key: Vec<Parameter>) -> Vec<Parameter> {
+fn key() -> Parameter {
+    required("key", DataType::String)
+}
+
+fn dsn() -> Parameter {
+    optional("dsn", DataType::String, "null").sensitive()
+}
+
+fn with_terms(first: impl IntoIterator<Item = Parameter>) -> Vec<Parameter> {
     let terms = [
         optional("ttl", Double, "null"),
         optional("wait", Double, "null"),
-        optional("dsn", DataType::String, "null"),
+        dsn(),
         optional("renew", Bool, "true"),
         optional("maxHold", Double, "null"),
         optional("interrupt", Bool, "true"),
         optional("confirm", Bool, "true"),
     ];
-    let key = [required("key", DataType::String)];
-    key.into_iter().chain(after_key).chain(terms).collect()
+    first.into_iter().chain(terms).collect()
 }
 
 fn lease_parameters() -> [Parameter; 4] {
     [
-        required("key", DataType::String),
+        key(),
         required("ttl", Double),
         optional("owner", DataType::String, "null"),
-        optional("dsn", DataType::String, "null"),
+        dsn(),
     ]
 }
 
@@ -135,12 +141,6 @@ pub fn register() -> ext_php_rs::error::Result<()> {
     object::builder::<DistLock>(lock_methods(), static_methods())
         .implements((|| INTERFACE.get(), "DistLock\\Lock"))
         .registration(|class, signatures| {
-            allow_array(class);
-            hide_dsn(class, "__construct", 4);
-            hide_dsn(class, "shared", 4);
-            hide_dsn(class, "semaphore", 5);
-            hide_dsn(class, "keys", 1);
-            hide_dsn(class, "diagnose", 1);
             DistLock::get_metadata().set_ce(class);
             DistLock::get_metadata().set_arg_info(signatures);
         })
@@ -148,7 +148,6 @@ pub fn register() -> ext_php_rs::error::Result<()> {
 
     object::builder::<Lease>(lease_methods(), vec![])
         .registration(|class, signatures| {
-            hide_dsn(class, "__construct", 4);
             Lease::get_metadata().set_ce(class);
             Lease::get_metadata().set_arg_info(signatures);
         })

@@ -17,7 +17,7 @@ use super::signature::{Exit, Outcome};
 use crate::lock::{self, Terms};
 use crate::store::{Dsn, Mode, Name};
 
-type Keys = SmallVec<[Arc<[u8]>; 1]>;
+type Keys = SmallVec<Arc<[u8]>, 1>;
 
 /// The arguments that every kind of lock takes.
 struct Options {

@@ -6,7 +6,7 @@ use std::ptr;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use ext_php_rs::ffi::{self, zend_executor_globals, zend_fcall_info, zend_fcall_info_cache};
-use ext_php_rs::types::{ZendHashTable, ZendObject, ZendStr, Zval};
+use ext_php_rs::types::{ZendObject, Zval};
 use ext_php_rs::zend::{CatchError, ClassEntry, ModuleEntry, try_catch};
 
 use crate::lock::{FiberId, Pause};
@@ -15,14 +15,6 @@ unsafe extern "C" {
     pub static spl_ce_RuntimeException: *const ClassEntry;
 
     pub fn display_ini_entries(module: *mut ModuleEntry);
-    pub fn zend_add_attribute(
-        attributes: *mut *mut ZendHashTable,
-        name: *mut ZendStr,
-        arguments: u32,
-        flags: u32,
-        offset: u32,
-        line: u32,
-    ) -> *mut c_void;
     pub fn zend_argument_type_error(position: u32, format: *const c_char, ...);
     pub fn zend_argument_value_error(position: u32, format: *const c_char, ...);
     pub fn zend_call_function(

@@ -4,12 +4,9 @@ use std::rc::Rc;
 
 use ext_php_rs::builders::{ClassBuilder, FunctionBuilder};
 use ext_php_rs::class::RegisteredClass;
-use ext_php_rs::ffi::zend_function;
 use ext_php_rs::flags::{ClassFlags, DataType, MethodFlags};
-use ext_php_rs::types::ZendStr;
-use ext_php_rs::zend::{ClassEntry, ExecuteData};
+use ext_php_rs::zend::ExecuteData;
 
-use super::engine;
 use super::exceptions::error;
 use super::signature::{Handler, Outcome, Parameter, declare};
 
@@ -25,6 +22,7 @@ pub trait Object: RegisteredClass {
 /// By hand, because the library's macros can declare neither PHP's coercion nor its errors.
 macro_rules! object {
     ($class:ident($value:ty), $name:literal, $parameters:expr, $construct:path) => {
+        #[derive(Clone)]
         pub struct $class(pub std::rc::Rc<$value>);
 
         const _: () = {
@@ -80,8 +78,8 @@ macro_rules! object {
                     &[]
                 }
 
-                fn clone_obj(&self) -> Option<Self> {
-                    Some(Self(Rc::clone(&self.0)))
+                fn clone_fn() -> Option<fn(&Self) -> Self> {
+                    Some(Self::clone)
                 }
             }
         };
@@ -90,7 +88,9 @@ macro_rules! object {
 pub(super) use object;
 
 pub fn this<T: Object>(frame: &mut ExecuteData) -> Outcome<Rc<T::Value>> {
-    let value = frame.get_object::<T>().map(|it| Rc::clone(it.value()));
+    let value = frame
+        .get_object::<T>()
+        .and_then(|it| Some(Rc::clone(it.try_borrow().ok()?.value())));
     value.ok_or_else(|| error(&format!("This {}'s constructor has not run", T::CLASS_NAME)))
 }
 
@@ -106,29 +106,4 @@ pub fn builder<T: Object>(instance: Vec<Method>, statics: Vec<Method>) -> ClassB
         }
     }
     class
-}
-
-/// Keeps the `$dsn` at this position of a method that has just been registered out of traces.
-pub fn hide_dsn(class: &mut ClassEntry, method: &str, position: u32) {
-    const PERSISTENT: u32 = 1;
-    let name = ZendStr::new_interned("SensitiveParameter", true).into_raw();
-    if let Some(method) = find(class, method) {
-        // SAFETY: nothing else refers to the method yet.
-        unsafe {
-            let attributes = &raw mut (*method).common.attributes;
-            engine::zend_add_attribute(attributes, name, 0, PERSISTENT, position, 0);
-        }
-    }
-}
-
-/// Makes the constructor's first parameter take an array too. The library has no union types.
-pub fn allow_array(class: &mut ClassEntry) {
-    const MAY_BE_ARRAY: u32 = 1 << 7;
-    // SAFETY: the constructor has a first parameter, declared in memory that this module owns.
-    unsafe { (*(*class.constructor).common.arg_info).type_.type_mask |= MAY_BE_ARRAY };
-}
-
-fn find(class: &ClassEntry, method: &str) -> Option<*mut zend_function> {
-    // SAFETY: a function table holds pointers to functions.
-    unsafe { class.function_table.get(method)?.ptr() }
 }

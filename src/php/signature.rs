@@ -34,6 +34,21 @@ pub struct Parameter {
     kind: DataType,
     default: Option<&'static str>,
     is_nullable: bool,
+    other_kind: Option<DataType>,
+    is_sensitive: bool,
+}
+
+impl Parameter {
+    pub fn or(mut self, kind: DataType) -> Self {
+        self.other_kind = Some(kind);
+        self
+    }
+
+    /// Keeps its value out of traces.
+    pub fn sensitive(mut self) -> Self {
+        self.is_sensitive = true;
+        self
+    }
 }
 
 pub fn required(name: &'static str, kind: DataType) -> Parameter {
@@ -42,6 +57,8 @@ pub fn required(name: &'static str, kind: DataType) -> Parameter {
         kind,
         default: None,
         is_nullable: false,
+        other_kind: None,
+        is_sensitive: false,
     }
 }
 
@@ -55,10 +72,9 @@ pub fn nullable(name: &'static str, kind: DataType) -> Parameter {
 /// `default` is PHP source, and `null` makes the type nullable.
 pub fn optional(name: &'static str, kind: DataType, default: &'static str) -> Parameter {
     Parameter {
-        name,
-        kind,
         default: Some(default),
         is_nullable: default == "null" && kind != DataType::Mixed,
+        ..required(name, kind)
     }
 }
 
@@ -72,9 +88,17 @@ pub fn declare<'a>(
         kind,
         default,
         is_nullable,
+        other_kind,
+        is_sensitive,
     } in parameters
     {
-        let argument = Arg::new(*name, *kind);
+        let mut argument = Arg::new(*name, *kind);
+        if let Some(kind) = other_kind {
+            argument = argument.or(*kind);
+        }
+        if *is_sensitive {
+            argument = argument.sensitive();
+        }
         method = method.arg(match *default {
             _ if *is_nullable => argument.allow_null(),
             None => argument,

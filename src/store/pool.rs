@@ -1,7 +1,6 @@
 //! Keeps a thread's clients, and so their connections, from one request to the next.
 
 use std::cell::RefCell;
-use std::convert::Infallible;
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -43,7 +42,7 @@ impl Pool {
     pub fn get(&self, dsn: &Arc<Dsn>) -> Rc<dyn Store> {
         let Ok((_, store)) = self.0.find_or_make(
             |(known, _)| Arc::ptr_eq(known, dsn) || known.has_source_of(dsn),
-            || Ok::<_, Infallible>((Arc::clone(dsn), dsn.open())),
+            || Ok::<_, !>((Arc::clone(dsn), dsn.open())),
         );
         store
     }

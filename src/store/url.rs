@@ -145,7 +145,7 @@ fn split_scheme(source: &str) -> (&str, &str) {
     };
     match source.split_once(':') {
         Some((scheme, rest)) if is_scheme(scheme) && !starts_with_port(rest) => {
-            (scheme, rest.strip_prefix("//").unwrap_or(rest))
+            (scheme, rest.trim_prefix("//"))
         }
         _ => ("", source),
     }

@@ -53,7 +53,7 @@ impl Entry {
     }
 
     pub fn token(&self) -> String {
-        let encoded = self.stem().strip_suffix('-').unwrap_or(self.stem());
+        let encoded = self.stem().trim_suffix('-');
         percent_decode_str(encoded).decode_utf8_lossy().into()
     }
 
@@ -82,7 +82,7 @@ pub fn check_root(root: &str) -> Result<(), &'static str> {
 
 /// Undoes `segment`.
 pub fn key_of(name: &str) -> Vec<u8> {
-    percent_decode_str(name.strip_suffix('%').unwrap_or(name)).collect()
+    percent_decode_str(name.trim_suffix('%')).collect()
 }
 
 /// Any bytes as one name. A lone `%`, which no other name has, marks those that are taken.

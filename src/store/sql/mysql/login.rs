@@ -2,12 +2,14 @@
 
 use std::panic::catch_unwind;
 
+use mysql_common::auth::plugins::caching_sha2_password::scramble_sha256;
+use mysql_common::auth::plugins::mysql_native_password::scramble_native;
 use mysql_common::constants::CapabilityFlags;
+use mysql_common::crypto;
 use mysql_common::io::ParseBuf;
 use mysql_common::packets::{
     AuthPlugin, AuthSwitchRequest, HandshakePacket, HandshakeResponse, SslRequest,
 };
-use mysql_common::{crypto, scramble};
 
 use super::protocol::{
     CAPABILITIES, END, ERROR, OK, read_error, read_packet, serialized, take, write_packet,
@@ -90,13 +92,13 @@ pub async fn log_in(wire: Wire, server: &Server) -> Result<(Wire, u64), Failure>
 }
 
 fn proof(plugin: &AuthPlugin<'_>, nonce: &[u8], server: &Server) -> Result<Vec<u8>, Failure> {
-    let (nonce, password) = (nonce.get(..NONCE_LENGTH), &server.config.password);
+    let (nonce, password) = (nonce.first_chunk::<NONCE_LENGTH>(), &server.config.password);
     let proof = match (plugin, nonce) {
         (AuthPlugin::MysqlNativePassword, Some(nonce)) => {
-            scramble::scramble_native(nonce, password).map(Vec::from)
+            scramble_native(nonce, password).map(Vec::from)
         }
         (AuthPlugin::CachingSha2Password, Some(nonce)) => {
-            scramble::scramble_sha256(nonce, password).map(Vec::from)
+            scramble_sha256(nonce, password).map(Vec::from)
         }
         (AuthPlugin::MysqlClearPassword, _) => Some([plain_password(server)?, &[0]].concat()),
         _ => {
@@ -111,8 +113,9 @@ fn proof(plugin: &AuthPlugin<'_>, nonce: &[u8], server: &Server) -> Result<Vec<u
 fn encrypted(password: &[u8], nonce: &[u8], key: &[u8]) -> Result<Vec<u8>, Failure> {
     let mask = nonce.iter().take(NONCE_LENGTH).cycle();
     let masked = Vec::from_iter(password.iter().zip(mask).map(|(byte, mask)| byte ^ mask));
-    // It panics on a key that is malformed, or too short for the password.
-    catch_unwind(|| crypto::encrypt(&masked, key)).map_err(|_| {
+    // Some malformed keys make it panic.
+    let encrypted = catch_unwind(|| crypto::encrypt(&masked, key).ok());
+    encrypted.unwrap_or_default().ok_or_else(|| {
         let cause = "the server's public key cannot encrypt the password; use TLS";
         Failure::new(Fault::Denied, cause)
     })

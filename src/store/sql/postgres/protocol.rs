@@ -107,7 +107,7 @@ fn read_outcome(messages: &mut BytesMut) -> io::Result<Result<Reply, Failure>> {
 }
 
 pub fn read_error(error: &ErrorResponseBody) -> io::Result<Failure> {
-    let code = String::from_utf8_lossy(&field(error, b'C')?).into_owned();
+    let code = String::from_utf8_lossy_owned(field(error, b'C')?);
     let message = field(error, b'M')?;
     let fault = match code.as_str() {
         // A conflict or a timeout that rolled the request back.
@@ -137,5 +137,5 @@ fn ends_session(error: &ErrorResponseBody) -> io::Result<bool> {
 
 fn field(error: &ErrorResponseBody, kind: u8) -> io::Result<Vec<u8>> {
     let found = error.fields().find(|field| Ok(field.type_() == kind))?;
-    Ok(found.map_or(Vec::new(), |field| field.value_bytes().into()))
+    Ok(found.map_or_default(|field| field.value_bytes().into()))
 }
