@@ -15,7 +15,7 @@ CARGO_FLAGS := --release --locked
 
 export DISTLOCK_EXTENSION := $(abspath $(or $(CARGO_TARGET_DIR),target))/release/libdistlock.so
 
-.PHONY: build demo install uninstall lint package test test-matrix test-servers phpunit bench torture
+.PHONY: build demo install uninstall lint package test-packages test test-matrix test-servers phpunit bench torture
 .NOTPARALLEL:
 
 build:
@@ -47,25 +47,25 @@ lint:
 	shellcheck .ci/run scripts/*
 	scripts/mago analyze --minimum-fail-level warning
 
-test: lint build
-	@scripts/require-packages $(TEST_PACKAGES)
+# Before the build: some of these add PHP headers, which would make cargo compile again.
+test-packages:
+	@scripts/require-packages $(BUILD_PACKAGES) $(TEST_PACKAGES)
+
+test: test-packages lint build
 	cargo test $(CARGO_FLAGS)
 	scripts/phpunit-parallel
 
 # The suite on PHP 8.5, from conda-forge, and on a thread-safe PHP. make test-matrix ARGS=zts
-test-matrix: build
-	@scripts/require-packages $(TEST_PACKAGES)
+test-matrix: test-packages build
 	scripts/test-matrix $(ARGS)
 
 # The Redis tests on Redis 6.2, Redis 8 and Valkey, and the MySQL tests on MySQL, from conda-forge.
-test-servers: build
-	@scripts/require-packages $(TEST_PACKAGES)
+test-servers: test-packages build
 	scripts/test-servers
 	scripts/test-mysql
 
 # make phpunit ARGS='--filter Renewal'
-phpunit: build
-	@scripts/require-packages $(TEST_PACKAGES)
+phpunit: test-packages build
 	scripts/php "$$(command -v phpunit)" $(ARGS)
 
 # make bench ARGS=--help. OPcache is on, as it is for the peers in production.
