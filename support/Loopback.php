@@ -9,6 +9,9 @@ use RuntimeException;
 /** TCP sockets on 127.0.0.1, with Nagle's algorithm off. */
 final class Loopback
 {
+    /** @var list<int> */
+    private static array $recentPorts = [];
+
     public static function freePort(): int
     {
         $listener = self::listen();
@@ -29,13 +32,21 @@ final class Loopback
         return $port;
     }
 
-    /** @return resource a listener on a port of the kernel's choice */
+    /**
+     * Avoids the ports that it gave lately, whose circuit breakers may still be open.
+     *
+     * @return resource a listener on a port of the kernel's choice
+     */
     public static function listen()
     {
         $flags = STREAM_SERVER_BIND | STREAM_SERVER_LISTEN;
+        do {
+            $listener = stream_socket_server('tcp://127.0.0.1:0', $code, $error, $flags, self::context())
+                ?: throw new RuntimeException("Cannot listen on 127.0.0.1: $error");
+        } while (in_array(self::portOf($listener), self::$recentPorts, true));
+        self::$recentPorts = [self::portOf($listener), ...array_slice(self::$recentPorts, 0, 500)];
 
-        return stream_socket_server('tcp://127.0.0.1:0', $code, $error, $flags, self::context())
-            ?: throw new RuntimeException("Cannot listen on 127.0.0.1: $error");
+        return $listener;
     }
 
     /** @param resource $listener */
