@@ -5,6 +5,7 @@ declare(strict_types=1);
 namespace DistLock\Support;
 
 use PDO;
+use RuntimeException;
 
 /** MariaDB, or the MySQL whose binary MYSQL_SERVER names. */
 final class MySqlServer extends SqlServer
@@ -41,9 +42,12 @@ final class MySqlServer extends SqlServer
 
     public function status(string $counter): int
     {
-        $schema = self::isMariaDb() ? 'information_schema' : 'performance_schema';
+        // MySQL's global_status table lacks the Com_ counters.
+        $row = $this->administer()->query("SHOW GLOBAL STATUS LIKE '$counter'");
+        /** @var string|false $value */
+        $value = $row === false ? false : $row->fetchColumn(1);
 
-        return $this->number("SELECT variable_value FROM $schema.global_status WHERE variable_name = '$counter'");
+        return is_numeric($value) ? (int) $value : throw new RuntimeException("No counter $counter");
     }
 
     protected function install(): void
