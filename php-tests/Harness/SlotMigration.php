@@ -4,6 +4,7 @@ declare(strict_types=1);
 
 namespace DistLock\Tests\Harness;
 
+use DistLock\Support\Clock;
 use DistLock\Support\RedisServer;
 
 /** The slot of a lock on its way to another primary, step by step as redis-cli does it. */
@@ -15,6 +16,8 @@ final class SlotMigration
 
     public function __construct(private readonly ClusterBackend $cluster, string $key)
     {
+        // A target that has yet to hear the highest epoch takes too low a one, and gossip undoes the move.
+        Clock::waitUntil($this->epochsAreKnownToAll(...), 'the nodes to agree on their epochs');
         $this->slot = ClusterBackend::slotOf($key);
         $this->source = $cluster->primaryOf($key);
         $this->target = $cluster->primaryOf($cluster->keyApartFrom($key));
@@ -39,5 +42,17 @@ final class SlotMigration
         foreach ([$this->target, ...$this->cluster->servers] as $node) {
             $node->call('CLUSTER', 'SETSLOT', $this->slot, 'NODE', $id);
         }
+    }
+
+    private function epochsAreKnownToAll(): bool
+    {
+        $views = array_map(function (RedisServer $node): array {
+            $nodes = $node->text('CLUSTER', 'NODES');
+            preg_match_all('/^(\w+) \S+ \S*master\S* - \d+ \d+ (\d+)/m', $nodes, $primaries);
+
+            return array_combine($primaries[1], $primaries[2]);
+        }, $this->cluster->servers);
+
+        return count(array_unique($views, SORT_REGULAR)) === 1 && array_unique($views[0]) === $views[0];
     }
 }
