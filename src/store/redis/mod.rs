@@ -221,10 +221,12 @@ impl Store for Redis {
     async fn release(&self, claim: &Claim) -> StoreResult<bool> {
         let keys = &self.keys(claim);
         let call = |_: &Node| {
-            let void = claim.is_in_doubt().then(|| keys.void(&claim.token));
-            let void_life = void
-                .as_ref()
-                .map(|_| milliseconds(claim.lease.min(LONGEST_DELAY)));
+            let void_life = claim
+                .is_in_doubt()
+                .then(|| milliseconds(claim.lease.min(LONGEST_DELAY)));
+            // A migrating slot runs a script whose keys all exist, and fails it midway once one is
+            // deleted. A key that is missing makes it say TRYAGAIN instead.
+            let void = (void_life.is_some() || self.is_cluster).then(|| keys.void(&claim.token));
             let mut call = RELEASE.call(5 + usize::from(void.is_some()));
             call.arg((keys.of_queue(), keys.receipt(&self.id), void));
             call.arg((&claim.token, self.receipt_life(claim), void_life));

@@ -1,4 +1,4 @@
--- KEYS: lock, queue, waiters, fence counter, receipt; and for a claim in doubt: void marker.
+-- KEYS: lock, queue, waiters, fence counter, receipt; and in doubt or on a Cluster: void marker.
 -- ARGV: token, life of the receipt; and for a claim in doubt: life of the void marker.
 -- Returns 1 if the token had the grant, now or when a copy of this request ran; otherwise 0.
 
@@ -23,7 +23,7 @@ end
 if has_receipt then
   redis.call('SET', KEYS[5], ARGV[1], 'PX', ARGV[2])
 end
-if KEYS[6] then
+if ARGV[3] then
   redis.call('SET', KEYS[6], '', 'PX', ARGV[3])
 end
 return has_receipt and 1 or 0
