@@ -43,9 +43,7 @@ final class MySqlServer extends SqlServer
     public function status(string $counter): int
     {
         // MySQL's global_status table lacks the Com_ counters.
-        $row = $this->administer()->query("SHOW GLOBAL STATUS LIKE '$counter'");
-        /** @var string|false $value */
-        $value = $row === false ? false : $row->fetchColumn(1);
+        $value = $this->column("SHOW GLOBAL STATUS LIKE '$counter'", 1)[0] ?? null;
 
         return is_numeric($value) ? (int) $value : throw new RuntimeException("No counter $counter");
     }

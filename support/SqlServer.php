@@ -78,12 +78,12 @@ abstract class SqlServer
         array_map($this->administer()->exec(...), $statements);
     }
 
-    /** @return list<string> the first column */
-    public function column(string $query): array
+    /** @return list<string> */
+    public function column(string $query, int $index = 0): array
     {
         $result = $this->administer()->query($query) ?: throw new RuntimeException("Cannot run $query");
         /** @var list<resource|string|int> $values */
-        $values = $result->fetchAll(PDO::FETCH_COLUMN);
+        $values = $result->fetchAll(PDO::FETCH_COLUMN, $index);
 
         return array_map(
             static fn ($value): string => (string) (is_resource($value) ? stream_get_contents($value) : $value),
