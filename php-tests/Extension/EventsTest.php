@@ -10,7 +10,6 @@ use DistLock\LockLostException;
 use DistLock\StoreException;
 use DistLock\Support\Clock;
 use DistLock\Support\Fpm;
-use DistLock\Support\TempDir;
 use DistLock\Tests\Harness\RedisCase;
 use DomainException;
 use Fiber;
@@ -19,13 +18,11 @@ use Fiber;
 final class EventsTest extends RedisCase
 {
     private array $events = [];
-    private TempDir $directory;
 
     protected function setUp(): void
     {
         parent::setUp();
-        $this->directory = new TempDir();
-        $this->iniSet('error_log', "{$this->directory->path}/log");
+        $this->captureLog();
     }
 
     protected function tearDown(): void
@@ -225,10 +222,5 @@ final class EventsTest extends RedisCase
     private function types(): array
     {
         return array_column($this->events, 'type');
-    }
-
-    private function log(): array
-    {
-        return @file(ini_get('error_log'), FILE_IGNORE_NEW_LINES) ?: [];
     }
 }

@@ -9,6 +9,7 @@ use DistLock;
 use DistLock\Support\Clock;
 use DistLock\Support\Php;
 use DistLock\Support\Process;
+use DistLock\Support\TempDir;
 use Fiber;
 use Throwable;
 
@@ -23,6 +24,7 @@ abstract class TestCase extends \PHPUnit\Framework\TestCase
 
     /** @var list<Fork> */
     private array $forks = [];
+    private TempDir $logDirectory;
 
     protected function setUp(): void
     {
@@ -44,6 +46,20 @@ abstract class TestCase extends \PHPUnit\Framework\TestCase
     protected function beImpatient(): void
     {
         ini_set('distlock.timeout', (string) self::TIMEOUT);
+    }
+
+    /** From now on, what this process and its forks log goes to log(). */
+    protected function captureLog(): void
+    {
+        $this->logDirectory = new TempDir();
+        touch($file = "{$this->logDirectory->path}/log");
+        $this->iniSet('error_log', $file);
+    }
+
+    /** @return list<string> */
+    protected function log(): array
+    {
+        return file("{$this->logDirectory->path}/log", FILE_IGNORE_NEW_LINES);
     }
 
     /** @param Closure(Channel): mixed $body */

@@ -85,8 +85,7 @@ final class ReplicaCountTest extends RedisCase
     {
         $replica = $this->redis->startReplica();
         $this->redis->call('ACL', 'SETUSER', 'default', '-wait');
-        $log = "{$this->redis->directory->path}/php.log";
-        $this->iniSet('error_log', $log);
+        $this->captureLog();
         $lock = $this->lock($this->lease);
 
         foreach (range(1, 3) as $connection) {
@@ -94,8 +93,8 @@ final class ReplicaCountTest extends RedisCase
             $this->redis->call('CLIENT', 'KILL', 'TYPE', 'normal');
         }
 
-        self::assertCount(1, file($log));
-        self::assertStringContainsString('WAIT', file_get_contents($log));
+        self::assertCount(1, $this->log());
+        self::assertStringContainsString('WAIT', $this->log()[0]);
         $replica->stop();
     }
 

@@ -8,7 +8,6 @@ use DistLock\StoreException;
 use DistLock\Support\Clock;
 use DistLock\Support\RedisCluster;
 use DistLock\Support\RedisServer;
-use DistLock\Support\TempDir;
 use DistLock\Tests\Harness\Backend;
 use DistLock\Tests\Harness\ClusterBackend;
 use DistLock\Tests\Harness\Grant;
@@ -104,9 +103,7 @@ final class SlotMigrationTest extends PrivateStoreCase
     /** Often, since a wake-up has to cross a move within moments of its waiter's last request. */
     public function testContendersNeitherOverlapNorFailWhileTheSlotMovesAbout(): void
     {
-        $directory = new TempDir();
-        touch($log = "$directory->path/log");
-        $this->iniSet('error_log', $log);
+        $this->captureLog();
 
         $this->assertExclusionThrough(array_map(fn () => $this->lock(), range(1, 4)), function (): void {
             foreach (range(1, 40) as $round) {
@@ -118,7 +115,7 @@ final class SlotMigrationTest extends PrivateStoreCase
         });
 
         // The slot is seldom at rest, so a release may run out of retries. None may fail midway.
-        self::assertSame([], preg_grep('/TRYAGAIN|MOVED|ASK/', file($log), PREG_GREP_INVERT));
+        self::assertSame([], preg_grep('/TRYAGAIN|MOVED|ASK/', $this->log(), PREG_GREP_INVERT));
     }
 
     private function migrate(): SlotMigration
