@@ -130,7 +130,7 @@ final class FaultProxy
 
     private function order(string $method, Fault|string|int|float|bool ...$arguments): int
     {
-        $this->process->writeLine(base64_encode(serialize([$method, $arguments])));
+        $this->process->writeLine(Parcel::wrap([$method, $arguments]));
         $answer = $this->process->readLine();
 
         return is_numeric($answer) ? (int) $answer : throw new RuntimeException(

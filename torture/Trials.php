@@ -5,6 +5,7 @@ declare(strict_types=1);
 namespace DistLock\Torture;
 
 use DistLock\Support\Clock;
+use DistLock\Support\Parcel;
 use DistLock\Support\Php;
 use DistLock\Support\Process;
 use Generator;

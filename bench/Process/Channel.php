@@ -4,6 +4,7 @@ declare(strict_types=1);
 
 namespace DistLock\Bench\Process;
 
+use DistLock\Support\Parcel;
 use RuntimeException;
 
 /** One end of a pipe for PHP values, made before a fork. */
@@ -32,7 +33,7 @@ final class Channel
 
     public function send(mixed $value = null): void
     {
-        fwrite($this->socket, base64_encode(serialize($value)) . "\n");
+        fwrite($this->socket, Parcel::wrap($value) . "\n");
     }
 
     public function receive(): mixed
@@ -43,7 +44,7 @@ final class Channel
         }
 
         // @mago-expect analysis:mixed-assignment
-        $value = unserialize(base64_decode($line));
+        $value = Parcel::unwrap($line);
 
         return $value instanceof Failure ? throw new RuntimeException($value->message) : $value;
     }

@@ -4,6 +4,7 @@ declare(strict_types=1);
 
 namespace DistLock\Tests\Harness;
 
+use DistLock\Support\Parcel;
 use RuntimeException;
 use Throwable;
 
@@ -32,13 +33,13 @@ final class Channel
         $line = fgets($this->socket) ?: throw new RuntimeException(
             feof($this->socket) ? 'The other process died' : 'The other process hangs',
         );
-        [$succeeded, $value] = unserialize(base64_decode($line));
+        [$succeeded, $value] = Parcel::unwrap($line);
 
         return $succeeded ? $value : throw new RuntimeException("The other process threw $value");
     }
 
     private function write(bool $succeeded, mixed $value): void
     {
-        @fwrite($this->socket, base64_encode(serialize([$succeeded, $value])) . "\n");
+        @fwrite($this->socket, Parcel::wrap([$succeeded, $value]) . "\n");
     }
 }

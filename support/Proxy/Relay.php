@@ -6,6 +6,7 @@ namespace DistLock\Support\Proxy;
 
 use DistLock\Support\Clock;
 use DistLock\Support\Loopback;
+use DistLock\Support\Parcel;
 use ReflectionMethod;
 
 /** The event loop of the proxy's process. FaultProxy calls its public methods through standard input. */
@@ -144,7 +145,7 @@ final class Relay
     {
         if ($line !== '') {
             /** @var array{string, list<mixed>} $order */
-            $order = unserialize(base64_decode($line));
+            $order = Parcel::unwrap($line);
             echo (int) (new ReflectionMethod($this, $order[0]))->invokeArgs($this, $order[1]), "\n";
         }
     }

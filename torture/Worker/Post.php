@@ -4,10 +4,10 @@ declare(strict_types=1);
 
 namespace DistLock\Torture\Worker;
 
+use DistLock\Support\Parcel;
 use DistLock\Support\Php;
 use DistLock\Support\Process;
 use DistLock\Torture\History\Footprint;
-use DistLock\Torture\Parcel;
 use RuntimeException;
 
 /** One assignment, and the process that has it at present. */

@@ -2,7 +2,7 @@
 
 declare(strict_types=1);
 
-use DistLock\Torture\Parcel;
+use DistLock\Support\Parcel;
 use DistLock\Torture\Plan;
 use DistLock\Torture\Trial;
 

@@ -2,8 +2,8 @@
 
 declare(strict_types=1);
 
+use DistLock\Support\Parcel;
 use DistLock\Torture\Dice;
-use DistLock\Torture\Parcel;
 use DistLock\Torture\Worker\Assignment;
 use DistLock\Torture\Worker\Worker;
 

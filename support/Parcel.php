@@ -2,7 +2,7 @@
 
 declare(strict_types=1);
 
-namespace DistLock\Torture;
+namespace DistLock\Support;
 
 /** A value as one word, for another process of this program. */
 final class Parcel
